@@ -14,31 +14,21 @@
 //! # Ok::<(), gpemu::Error>(())
 //! ```
 
+pub mod analysis;
 pub mod data;
-pub mod design;
-pub mod distribution;
-pub mod emulator;
 pub mod error;
-pub mod exec;
 pub mod ffi;
 pub mod fit;
-pub mod kernel;
-pub mod likelihood;
-pub mod linalg;
-pub mod matrix;
+pub mod gp;
+pub mod inputs;
 pub mod model;
-pub mod noise;
-pub mod optimize;
+pub mod numeric;
 pub mod options;
 pub mod persist;
-pub mod posterior;
-pub mod quadrature;
 pub mod report;
-pub mod sensitivity;
-pub mod simd;
-pub mod trend;
-pub mod vecchia;
+pub mod surrogate;
 
 pub use error::{Error, ErrorKind, Result};
+pub use gp::kernel;
 pub use model::{Model, Options, Predictions};
 pub use ndarray;

@@ -1,6 +1,6 @@
 //! Distributions against their textbook moments.
 
-use gpemu::distribution::Distribution;
+use gpemu::inputs::Distribution;
 
 fn law(kind: &str, parameters: &[f64]) -> Distribution {
     Distribution::new(kind, parameters).unwrap()

@@ -2,13 +2,13 @@
 //! the plain formulas and against differences.
 
 use gpemu::data::{Columns, Runs};
-use gpemu::emulator::{Noise, Observed};
-use gpemu::exec::Exec;
+use gpemu::gp::likelihood::{Direction, ExactLikelihood, Likelihood};
+use gpemu::gp::trend::{Trend, terms_up_to};
+use gpemu::gp::{Hyper, Variance};
 use gpemu::kernel::{Correlations, Factor, Form, Kernel, Parameter, Part, Profile};
-use gpemu::likelihood::{Direction, ExactLikelihood, Likelihood};
 use gpemu::ndarray::{Array2, ArrayView1, Axis};
-use gpemu::posterior::{Hyper, Variance};
-use gpemu::trend::{Trend, terms_up_to};
+use gpemu::numeric::exec::Exec;
+use gpemu::surrogate::{Noise, Observed};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus as Random};
 use std::sync::Arc;
 
@@ -172,7 +172,8 @@ fn gradients_equal_differences_under_every_noise_model_and_criterion() {
                 "case {case}, {direction:?}: {slope} for {difference}"
             );
         }
-        let (least, _) = gpemu::linalg::symmetric_eigen(slopes.information.view()).unwrap();
+        let (least, _) =
+            gpemu::numeric::linalg::symmetric_eigen(slopes.information.view()).unwrap();
         assert!(
             least[0] > -1e-9 * least[least.len() - 1],
             "case {case}: the information is indefinite"

@@ -1,12 +1,12 @@
 //! Sensitivity indices, intervals and effects against independent answers.
 
-use gpemu::distribution::Distribution;
+use gpemu::analysis::sensitivity::{Indices, Route, pairs};
 use gpemu::error::ErrorKind;
 use gpemu::fit::{Degree, Method, NoiseChoice, Solver};
+use gpemu::inputs::Distribution;
 use gpemu::kernel::{Form, Profile};
 use gpemu::ndarray::{Array2, ArrayView1, Axis, aview1};
-use gpemu::quadrature::Rule;
-use gpemu::sensitivity::{Indices, Route, pairs};
+use gpemu::numeric::quadrature::Rule;
 use gpemu::{Model, Options, report};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;

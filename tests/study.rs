@@ -1,8 +1,8 @@
 //! Designs, suggestions and updates, against fresh fits and brute force.
 
-use gpemu::design::Goal;
-use gpemu::distribution::Distribution;
+use gpemu::analysis::suggest::Goal;
 use gpemu::fit::{Method, NoiseChoice, Solver};
+use gpemu::inputs::Distribution;
 use gpemu::kernel::Profile;
 use gpemu::ndarray::{Array2, ArrayView1, ArrayView2, Axis, arr2, concatenate, s};
 use gpemu::{Model, Options};

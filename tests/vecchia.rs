@@ -1,13 +1,13 @@
 //! The solver for many runs, against the exact solver and against finite differences.
 
-use gpemu::emulator::Emulator;
-use gpemu::exec::Exec;
 use gpemu::fit::{Degree, FitSettings, Method, NoiseChoice, Solver};
+use gpemu::gp::Hyper;
+use gpemu::gp::likelihood::{Direction, ExactLikelihood, Likelihood};
+use gpemu::gp::vecchia::{Extent, Sample, Tree, VecchiaLikelihood};
 use gpemu::kernel::{Parameter, Profile};
-use gpemu::likelihood::{Direction, ExactLikelihood, Likelihood};
 use gpemu::ndarray::{Array2, Axis, arr2, s};
-use gpemu::posterior::Hyper;
-use gpemu::vecchia::{Extent, Sample, Tree, VecchiaLikelihood};
+use gpemu::numeric::exec::Exec;
+use gpemu::surrogate::Emulator;
 use gpemu::{Model, Options, Predictions};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 

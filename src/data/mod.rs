@@ -6,7 +6,7 @@ pub mod sites;
 mod slips;
 
 use crate::error::{Result, counted, ensure};
-use crate::matrix::try_zeros;
+use crate::numeric::matrix::try_zeros;
 pub use columns::Columns;
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
@@ -52,6 +52,12 @@ impl Input {
             values.for_each(|&code| seen[code as usize] = true);
         }
         Ok(Self { name, low, high, levels, seen })
+    }
+
+    /// An input before any run: from 0 to 1, or with all its levels.
+    pub fn unseen(name: &str, levels: &[String]) -> Self {
+        let (high, seen) = (levels.len().max(2) as f64 - 1.0, vec![true; levels.len()]);
+        Self { name: name.into(), low: 0.0, high, levels: levels.into(), seen }
     }
 
     /// Whether the values are codes of levels.

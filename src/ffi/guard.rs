@@ -1,7 +1,7 @@
 //! Statuses, the last error of each thread, and the guard that keeps panics from the host.
 
 use crate::error::{ErrorKind, Result, error};
-use crate::exec::WORKER_NAME;
+use crate::numeric::exec::WORKER_NAME;
 use libc::c_char;
 use std::cell::{Cell, RefCell};
 use std::ffi::CString;
@@ -121,6 +121,6 @@ pub extern "C" fn gp_version() -> *const c_char {
 /// The linear algebra that the library was built over: "mkl" or "faer".
 #[unsafe(no_mangle)]
 pub extern "C" fn gp_provider() -> *const c_char {
-    static NAME: LazyLock<CString> = LazyLock::new(|| c_string(crate::linalg::PROVIDER));
+    static NAME: LazyLock<CString> = LazyLock::new(|| c_string(crate::numeric::linalg::PROVIDER));
     NAME.as_ptr()
 }

@@ -5,11 +5,11 @@ use super::family::Family;
 use super::plan::{Nugget, Plan};
 use super::search::{Candidate, evaluation_work, subset_sizes};
 use super::settings::FitSettings;
-use crate::emulator::Emulator;
 use crate::error::Result;
-use crate::exec::Exec;
-use crate::optimize::Patience;
-use crate::posterior::Hyper;
+use crate::gp::Hyper;
+use crate::numeric::exec::Exec;
+use crate::numeric::optimize::Patience;
+use crate::surrogate::Emulator;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// The log nugget that a new stage of the search starts from, at least. A nugget at its floor

@@ -4,12 +4,12 @@ use super::family::Family;
 use super::plan::Plan;
 use super::search::Candidate;
 use crate::data::Input;
-use crate::emulator::{Member, Noise};
 use crate::error::{Result, counted};
-use crate::exec::Exec;
-use crate::noise::Pooled;
-use crate::posterior::{Exact, Hyper, Problem, Whitened};
-use crate::simd::dot;
+use crate::gp::noise::Pooled;
+use crate::gp::{Exact, Hyper, Problem, Whitened};
+use crate::numeric::exec::Exec;
+use crate::numeric::simd::dot;
+use crate::surrogate::{Member, Noise};
 use ndarray::{Array2, ArrayView1};
 use statrs::statistics::Statistics;
 

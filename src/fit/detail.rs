@@ -6,10 +6,10 @@
 use super::plan::Plan;
 use super::search::{Candidate, Surface};
 use crate::error::Result;
-use crate::exec::Exec;
-use crate::kernel::Factor;
-use crate::optimize::{Objective, Patience};
-use crate::posterior::Variance;
+use crate::gp::Variance;
+use crate::gp::kernel::Factor;
+use crate::numeric::exec::Exec;
+use crate::numeric::optimize::{Objective, Patience};
 
 /// Up to so many sites, a search from the short length scales is made whatever they promise.
 const CHEAP: usize = 400;

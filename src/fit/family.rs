@@ -8,9 +8,9 @@ use super::prior::Belief;
 use super::search::{Candidate, Space};
 use super::settings::FitSettings;
 use crate::error::Result;
-use crate::kernel::{Form, Kernel, Parameter, Part, Profile};
-use crate::posterior::Variance;
-use crate::trend::{Trend, terms_up_to};
+use crate::gp::Variance;
+use crate::gp::kernel::{Form, Kernel, Parameter, Part, Profile};
+use crate::gp::trend::{Trend, terms_up_to};
 
 /// The range of a log length scale, unless the user bounds it.
 const LOG_LENGTHS: (f64, f64) = (-9.0, 8.0);

@@ -6,15 +6,15 @@ use super::plan::{Nugget, Plan};
 use super::search::{Candidate, Surface, evaluation_work};
 use super::settings::{FitSettings, Method, Solver};
 use super::{auto, is_automatic, textbook};
-use crate::emulator::{Locality, Member, Observed};
 use crate::error::Result;
-use crate::exec::Exec;
-use crate::kernel::{Form, Kernel, Profile};
-use crate::likelihood::Likelihood;
-use crate::optimize::{Minimum, Patience};
-use crate::posterior::{Problem, check_finite};
-use crate::trend::Trend;
-use crate::vecchia::{Extent, Sample, VecchiaLikelihood};
+use crate::gp::kernel::{Form, Kernel, Profile};
+use crate::gp::likelihood::Likelihood;
+use crate::gp::trend::Trend;
+use crate::gp::vecchia::{Extent, Sample, VecchiaLikelihood};
+use crate::gp::{Problem, check_finite};
+use crate::numeric::exec::Exec;
+use crate::numeric::optimize::{Minimum, Patience};
+use crate::surrogate::{Locality, Member, Observed};
 
 /// The most distinct runs that `solver=auto` fits exactly.
 pub const CHANGEOVER: usize = 2_000;

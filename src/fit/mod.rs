@@ -12,11 +12,11 @@ mod settings;
 mod textbook;
 
 use crate::data::Runs;
-use crate::emulator::{Emulator, Member};
 use crate::error::Result;
-use crate::exec::Exec;
-use crate::matrix::try_zeros;
-use crate::posterior::{Variance, check_exact_size};
+use crate::gp::{Variance, check_exact_size};
+use crate::numeric::exec::Exec;
+use crate::numeric::matrix::try_zeros;
+use crate::surrogate::{Emulator, Member};
 pub use average::says_unresolved;
 use plan::{Plan, shared_trend};
 pub use plan::{for_output, rows_of};

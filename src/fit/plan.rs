@@ -2,12 +2,12 @@
 
 use super::settings::{Degree, FitSettings, Method, NoiseChoice};
 use crate::data::{Runs, is_rounding};
-use crate::emulator::{Emulator, Member, Noise, Observed};
 use crate::error::{Result, ensure, error};
-use crate::kernel::Factor;
-use crate::noise::find_disagreement;
-use crate::posterior::{Hyper, Variance};
-use crate::trend::{MAX_POWER, MAX_TERMS, Term, Trend, terms_up_to};
+use crate::gp::kernel::Factor;
+use crate::gp::noise::find_disagreement;
+use crate::gp::trend::{MAX_POWER, MAX_TERMS, Term, Trend, terms_up_to};
+use crate::gp::{Hyper, Variance};
+use crate::surrogate::{Emulator, Member, Noise, Observed};
 use ndarray::Array2;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -136,7 +136,7 @@ pub fn shared_trend(runs: &Runs, settings: &FitSettings) -> Result<(Trend, Optio
     let trend = Trend::unknown(terms, runs)?;
     let aliased: Vec<String> = (0..trend.terms.len())
         .filter(|term| trend.estimated.binary_search(term).is_err())
-        .map(|term| crate::trend::term_name(&trend.terms[term], &runs.inputs))
+        .map(|term| crate::gp::trend::term_name(&trend.terms[term], &runs.inputs))
         .collect();
     let warning = format!(
         "the runs cannot tell these trend terms from the others, so they are left out: {}",

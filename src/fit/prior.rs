@@ -1,10 +1,10 @@
 //! A Gaussian prior over the coordinates of a search, as a penalty on -2 log L.
 
 use crate::error::Result;
-use crate::exec::Exec;
-use crate::linalg::Cholesky;
-use crate::matrix::Matrix;
-use crate::simd::{add_scaled, dot};
+use crate::numeric::exec::Exec;
+use crate::numeric::linalg::Cholesky;
+use crate::numeric::matrix::Matrix;
+use crate::numeric::simd::{add_scaled, dot};
 use std::ops::Range;
 
 /// The same prior for some consecutive coordinates.

@@ -2,16 +2,16 @@
 
 use super::plan::{Nugget, Plan};
 use super::prior::Prior;
-use crate::emulator::Member;
 use crate::error::Result;
-use crate::exec::Exec;
-use crate::kernel::{Kernel, Parameter};
-use crate::likelihood::{Direction, ExactLikelihood, Likelihood, parameters_of};
-use crate::matrix::{LANES, Matrix};
-use crate::noise::rounding_floor;
-use crate::optimize::{Bound, Minimum, Objective, Patience, minimize};
-use crate::posterior::{Exact, Hyper, Problem, Variance};
-use crate::trend::Trend;
+use crate::gp::kernel::{Kernel, Parameter};
+use crate::gp::likelihood::{Direction, ExactLikelihood, Likelihood, parameters_of};
+use crate::gp::noise::rounding_floor;
+use crate::gp::trend::Trend;
+use crate::gp::{Exact, Hyper, Problem, Variance};
+use crate::numeric::exec::Exec;
+use crate::numeric::matrix::{LANES, Matrix};
+use crate::numeric::optimize::{Bound, Minimum, Objective, Patience, minimize};
+use crate::surrogate::Member;
 use std::collections::BTreeMap;
 
 /// The coordinates of a search, and the hyperparameters that they leave alone.

@@ -1,6 +1,6 @@
 //! What a user can say about a fit. `docs/options.md` describes each field.
 
-use crate::kernel::{Form, Profile};
+use crate::gp::kernel::{Form, Profile};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 

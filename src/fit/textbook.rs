@@ -8,13 +8,13 @@ use super::detail::{middle_level, spacing_level};
 use super::plan::{Nugget, Plan};
 use super::search::{Candidate, Space, Surface, evaluation_work, subset_sizes};
 use super::settings::FitSettings;
-use crate::emulator::{Emulator, Member};
 use crate::error::Result;
-use crate::exec::Exec;
-use crate::kernel::{Kernel, Parameter, Profile};
-use crate::noise::rounding_floor;
-use crate::optimize::{Objective, Patience};
-use crate::posterior::Variance;
+use crate::gp::Variance;
+use crate::gp::kernel::{Kernel, Parameter, Profile};
+use crate::gp::noise::rounding_floor;
+use crate::numeric::exec::Exec;
+use crate::numeric::optimize::{Objective, Patience};
+use crate::surrogate::{Emulator, Member};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// With so few sites, the optimum is found to many digits, as other tools publish it.

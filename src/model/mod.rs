@@ -6,13 +6,13 @@ mod sensitivity;
 mod study;
 
 use crate::data::{Runs, check_shapes};
-use crate::emulator::{Emulator, Validation};
 use crate::error::Result;
 use crate::fit::{self, FitSettings};
-use crate::kernel::Parameter;
-use crate::likelihood::{Direction, ExactLikelihood, Likelihood};
-use crate::matrix::try_zeros;
-use crate::vecchia::VecchiaLikelihood;
+use crate::gp::kernel::Parameter;
+use crate::gp::likelihood::{Direction, ExactLikelihood, Likelihood};
+use crate::gp::vecchia::VecchiaLikelihood;
+use crate::numeric::matrix::try_zeros;
+use crate::surrogate::{Emulator, Validation};
 use ndarray::ArrayView2;
 pub use options::{Options, ProgressCallback};
 pub use predict::Predictions;

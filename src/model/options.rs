@@ -1,10 +1,10 @@
 //! The typed options of every call.
 
+use crate::analysis::sensitivity;
+use crate::analysis::suggest;
 use crate::data::Columns;
-use crate::design;
-use crate::exec::Exec;
 use crate::fit::FitSettings;
-use crate::sensitivity;
+use crate::numeric::exec::Exec;
 use std::sync::Arc;
 
 /// Takes the share of the work that is done, and returns true to cancel.
@@ -34,7 +34,7 @@ pub struct Options {
     /// The names of the two inputs whose joint effect is wanted.
     pub pair: Option<Vec<String>>,
     /// The settings of a suggestion. Its region, like a design's, is `sensitivity.distributions`.
-    pub suggest: design::Settings,
+    pub suggest: suggest::Settings,
     /// Whether an update estimates the hyperparameters again.
     pub refit: bool,
 }
@@ -52,7 +52,7 @@ impl Default for Options {
             fit: FitSettings::default(),
             sensitivity: sensitivity::Settings::default(),
             pair: None,
-            suggest: design::Settings::default(),
+            suggest: suggest::Settings::default(),
             refit: true,
         }
     }

@@ -1,8 +1,8 @@
 //! What a model says at new points.
 
 use super::{Model, Options};
-use crate::emulator::Gradients;
 use crate::error::{Result, ensure};
+use crate::surrogate::Gradients;
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 

@@ -1,9 +1,9 @@
 //! Sensitivity analysis of a model.
 
 use super::{Model, Options};
+use crate::analysis::sensitivity::{Analysis, Effects, analyse, effects};
 use crate::error::{Result, error, suggest};
 use crate::fit::says_unresolved;
-use crate::sensitivity::{Analysis, Effects, analyse, effects};
 
 impl Model {
     /// How each output's variance is shared among the inputs.

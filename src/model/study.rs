@@ -1,10 +1,11 @@
 //! Designs, suggestions and updates.
 
 use super::{Model, Options, check_memory};
-use crate::design::{self, Design, Suggestion};
-use crate::emulator::Emulator;
+use crate::analysis::suggest::{self, Suggestion};
 use crate::error::{Result, ensure};
 use crate::fit;
+use crate::inputs::{self, Design};
+use crate::surrogate::Emulator;
 use ndarray::ArrayView2;
 use std::sync::Arc;
 
@@ -12,12 +13,12 @@ impl Model {
     /// A Latin hypercube of `count` runs, to fit a first model to.
     pub fn design(count: usize, inputs: usize, options: &Options) -> Result<Design> {
         let given = &options.sensitivity.distributions;
-        design::design(&options.exec(), (count, inputs), &options.columns, given, options.seed)
+        inputs::design(&options.exec(), (count, inputs), &options.columns, given, options.seed)
     }
 
     /// The `count` runs that best serve the goal in the options.
     pub fn suggest(&self, count: usize, options: &Options) -> Result<Suggestion> {
-        design::suggest(
+        suggest::suggest(
             &options.exec(),
             (&self.emulators, !self.settings.is_textbook()),
             count,
@@ -42,11 +43,12 @@ impl Model {
         let (exec, index_base) = (options.exec(), options.columns.index_base);
         let runs = Arc::new(self.runs.extended((x, y), &options.columns, !options.refit)?);
         let noise = options.fit.noise_variance.as_ref();
-        let settings = design::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
+        let settings = suggest::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
         let (emulators, warnings) = if options.refit {
             fit::fit(&exec, &runs, &settings, index_base, Some(&self.emulators))?
         } else {
-            let extend = |emulator| design::extend(&exec, emulator, (&runs, &settings), index_base);
+            let extend =
+                |emulator| suggest::extend(&exec, emulator, (&runs, &settings), index_base);
             let work = 100.0 * self.emulators.len() as f64 * (runs.sites.nrows() as f64).powi(2);
             let emulators = exec.map(work, &self.emulators, extend)?;
             let warnings = self.warnings_after(&emulators);
@@ -62,7 +64,7 @@ impl Model {
         let kept =
             self.warnings.iter().filter(|warning| !(outgrown && fit::says_unresolved(warning)));
         let misfits =
-            self.emulators.iter().zip(extended).filter(|(old, new)| design::is_misfit(old, new));
+            self.emulators.iter().zip(extended).filter(|(old, new)| suggest::is_misfit(old, new));
         let warn = |(old, _): (&Emulator, _)| {
             let name = old.observed.name();
             format!(

@@ -2,8 +2,8 @@
 
 mod table;
 
-use crate::distribution::Distribution;
 use crate::error::{Error, Result, ensure, error, suggest};
+use crate::inputs::Distribution;
 use crate::model::{Options, ProgressCallback};
 use crate::report::Report;
 use ndarray::{Array2, arr2};

@@ -1,10 +1,10 @@
 //! Every option: its name, type, default, help, and the calls that take it.
 
 use super::{Call, Call::*, Range, Setter, Setter::*};
-use crate::design::Goal;
+use crate::analysis::sensitivity::Route;
+use crate::analysis::suggest::Goal;
 use crate::fit::{Degree, Method, NoiseChoice, Solver};
-use crate::kernel::Form;
-use crate::sensitivity::Route;
+use crate::gp::kernel::Form;
 use strum::VariantNames;
 
 /// One option.

@@ -1,15 +1,15 @@
 //! The records of format 1, and their conversion to and from a model.
 
 use crate::data::{Columns, Runs};
-use crate::emulator::{Emulator, Locality, Member, Noise, Observed};
 use crate::error::{Result, ensure, error};
-use crate::exec::Exec;
 use crate::fit::FitSettings;
-use crate::kernel::{Factor, Form, Kernel, Part, Profile};
-use crate::matrix::Matrix;
+use crate::gp::kernel::{Factor, Form, Kernel, Part, Profile};
+use crate::gp::trend::{MAX_POWER, MAX_TERMS, Term, Trend};
+use crate::gp::{Exact, Hyper, MAX_EXACT_SITES, Variance, check_exact_size};
 use crate::model::{Model, check_memory};
-use crate::posterior::{Exact, Hyper, MAX_EXACT_SITES, Variance, check_exact_size};
-use crate::trend::{MAX_POWER, MAX_TERMS, Term, Trend};
+use crate::numeric::exec::Exec;
+use crate::numeric::matrix::Matrix;
+use crate::surrogate::{Emulator, Locality, Member, Noise, Observed};
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -186,7 +186,7 @@ fn check_trend(trend: &Trend, runs: &Runs) -> Result<()> {
         && trend.estimated.len() <= runs.sites.nrows()
         && (trend.origin.len(), trend.unit.len()) == (inputs, inputs)
         && trend.unit.iter().all(|&unit| unit > 0.0)
-        && crate::trend::unshiftable(&trend.terms).all(|k| trend.origin[k] == 0.0);
+        && crate::gp::trend::unshiftable(&trend.terms).all(|k| trend.origin[k] == 0.0);
     ensure!(sound, Format, "a trend does not match the runs");
     Ok(())
 }

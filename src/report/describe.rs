@@ -3,11 +3,11 @@
 use super::summary::{noise_kind, summary};
 use super::{INPUTS, OUTPUTS, Report};
 use crate::data::Runs;
-use crate::emulator::{Emulator, Member};
 use crate::error::Result;
-use crate::kernel::{Factor, Part, Profile};
+use crate::gp::kernel::{Factor, Part, Profile};
+use crate::gp::trend::term_name;
 use crate::model::{Model, Options};
-use crate::trend::term_name;
+use crate::surrogate::{Emulator, Member};
 use ndarray::Array2;
 
 fn heaviest(emulator: &Emulator) -> &Member {

@@ -1,10 +1,10 @@
 //! The reports of a sensitivity analysis and of effect curves.
 
 use super::{INPUTS, Report, round};
-use crate::data::Runs;
-use crate::sensitivity::{
+use crate::analysis::sensitivity::{
     Analysis, Curve, Effects, Indices, Interval, Intervals, OutputAnalysis, Route, Settings, pairs,
 };
+use crate::data::Runs;
 
 const GROUPS: Option<&str> = Some("group_names");
 /// The characters in the bar of an index of 1.

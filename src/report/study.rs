@@ -1,8 +1,8 @@
 //! The reports of designs and suggestions.
 
 use super::{INPUTS, Report};
-use crate::design::Design;
 use crate::error::Result;
+use crate::inputs::Design;
 use crate::model::{Model, Options};
 use ndarray::Array2;
 

@@ -1,11 +1,11 @@
 //! What was fitted, in plain words.
 
 use super::round;
-use crate::emulator::{Emulator, Member};
 use crate::error::counted;
 use crate::fit::Method;
-use crate::kernel::{Form, Part};
+use crate::gp::kernel::{Form, Part};
 use crate::model::Model;
+use crate::surrogate::{Emulator, Member};
 
 /// `none`, `known` or `estimated`.
 pub fn noise_kind(model: &Model, emulator: &Emulator) -> &'static str {

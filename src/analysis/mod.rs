@@ -1,0 +1,4 @@
+//! What is asked of a fitted model. An analysis sees a surrogate and a response, never a solver.
+
+pub mod sensitivity;
+pub mod suggest;

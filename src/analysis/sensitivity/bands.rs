@@ -1,0 +1,94 @@
+//! The posterior standard deviation of each effect curve.
+//!
+//! A point of a curve is an average of the process over the other inputs. For a sum of products
+//! that takes only averages over one input at a time; any other model is sampled.
+
+use super::expansion::Expansion;
+use super::factors::{all_but_one, multiply};
+use super::intervals::integral_variances;
+use crate::error::Result;
+use crate::inputs::Distribution;
+use crate::inputs::sequence::{Sequence, hold, power_of_two};
+use crate::numeric::exec::Exec;
+use crate::numeric::quadrature::{Rule, even_edges};
+use crate::numeric::simd::add_scaled;
+use crate::surrogate::Emulator;
+use std::f64::consts::FRAC_PI_2;
+
+/// A rule for averaging the residual, which varies on the scale of the gaps between the runs. What
+/// it fails to average out makes a band wider.
+fn residual_rule(form: &Expansion, input: usize, law: &Distribution) -> Result<Rule> {
+    const ORDER: usize = 8;
+    if let Some(values) = law.values().filter(|_| form.is_categorical(input)) {
+        return Ok(values.clone());
+    }
+    let panels = form.centres(input).len().div_ceil(4).clamp(4, 32);
+    let mut cuts: Vec<f64> = (1..panels).map(|p| law.quantile(p as f64 / panels as f64)).collect();
+    cuts.dedup();
+    law.rule(&cuts, |_| ORDER)
+}
+
+/// The sd at each point of each input's grid, by quadrature.
+pub fn exact_sds(
+    form: &Expansion,
+    laws: &[Distribution],
+    grids: &[Vec<f64>],
+    exec: &Exec,
+) -> Result<Vec<Vec<f64>>> {
+    let terms = form.coefficients().len();
+    let work = 1e4 * (laws.len() * (terms + 256)) as f64;
+    let averages = exec.map(work, laws.iter().enumerate(), |(k, law)| {
+        let (rule, mut means) = (residual_rule(form, k, law)?, vec![0.0; terms]);
+        let factors = form.factors(k, &rule.nodes)?;
+        for (q, &weight) in rule.weights.iter().enumerate() {
+            add_scaled(&mut means, weight, factors.column(q));
+        }
+        Ok((means, form.mean_correlations(k, &rule)?))
+    })?;
+    let (means, priors): (Vec<&[f64]>, Vec<&[f64]>) =
+        averages.iter().map(|(means, priors)| (&means[..], &priors[..])).unzip();
+    let lines = all_but_one(&vec![1.0; terms], &means);
+    let priors = all_but_one(&vec![1.0; priors[0].len()], &priors);
+    let work = (grids.iter().map(Vec::len).sum::<usize>() * terms) as f64 * terms as f64 / 4.0;
+    exec.map(work, 0..laws.len(), |k| {
+        let mut values = form.factors(k, &grids[k])?;
+        (0..values.cols()).for_each(|q| multiply(values.column_mut(q), &lines[k]));
+        Ok(form.variances(exec, &values, &priors[k])?.into_iter().map(f64::sqrt).collect())
+    })
+}
+
+/// The sd at each point of one input's grid, from scrambled Sobol points.
+pub fn sampled_sds(
+    emulator: &Emulator,
+    (laws, grids): (&[Distribution], &[Vec<f64>]),
+    input: usize,
+    sequence: Sequence,
+    exec: &Exec,
+) -> Result<Vec<f64>> {
+    /// The steps between the points at which the sd is worked out.
+    const STEPS: usize = 10;
+    let (grid, last) = (&grids[input], grids[input].len() - 1);
+    // An average over other inputs has a smooth sd, so a few points give the rest. They crowd
+    // towards the ends, where it rises.
+    let alone = (0..laws.len()).all(|k| k == input || grids[k].len() == 1);
+    let crowded = |step: f64| (last as f64 * step.sin().powi(2)).round() as usize;
+    let mut places: Vec<usize> = if alone || laws[input].values().is_some() {
+        (0..=last).collect()
+    } else {
+        even_edges(0.0, FRAC_PI_2, STEPS).map(crowded).collect()
+    };
+    places.dedup();
+    let sites = emulator.runs().sites.nrows();
+    let count = if alone { 1 } else { power_of_two(4.0 * sites as f64, (64, 256)) };
+    let halves = sequence.draw_two(laws, 0..count)?;
+    let work = emulator.mean_work() * (4 * count * places.len()) as f64;
+    let known = exec.map(work, &places, |&place| {
+        let halves = halves.each_ref().map(|half| hold(half, [(input, grid[place])]));
+        Ok(integral_variances(emulator, &halves, 1, |_, _, _| 1.0, exec)?[0].sqrt())
+    })?;
+    let mut sds = vec![known[0]];
+    for (ends, values) in places.windows(2).zip(known.windows(2)) {
+        sds.extend(even_edges(values[0], values[1], ends[1] - ends[0]).skip(1));
+    }
+    Ok(sds)
+}

@@ -1,0 +1,123 @@
+//! Exact indices of a sum of products.
+//!
+//! With s_k the means of input k's factors and D_k = A_k A_k' their covariances, the variance that
+//! belongs to exactly the set u is c' (prod_{k in u} D_k o prod_{k not in u} s_k s_k') c. For one
+//! input or two that is a sum of squares, which doubles can hold. The rest comes from the
+//! multilinear extension M: V = M(1) - M(0), the total effect of j is dM/dt_j at 1, and its
+//! Shapley effect is the integral of dM/dt_j along the diagonal (Owen's formula).
+
+use super::Settings;
+use super::expansion::Expansion;
+use super::extension::{Input, Query, evaluate};
+use super::factors::{all_but_one, moments, multiply};
+use super::indices::{Indices, pairs};
+use super::reduction::roots;
+use crate::error::Result;
+use crate::inputs::Distribution;
+use crate::numeric::exec::Exec;
+use crate::numeric::linalg::add_product;
+use crate::numeric::matrix::Matrix;
+use crate::numeric::quadrature::Rule;
+use crate::numeric::simd::{add_scaled, dot};
+
+/// |A' v|^2.
+fn main_variance(input: &Input, coefficients: &[f64]) -> f64 {
+    let mut effect = vec![0.0; input.root.rows()];
+    for (term, &coefficient) in coefficients.iter().enumerate() {
+        add_scaled(&mut effect, coefficient, input.root.column(term));
+    }
+    dot(&effect, &effect)
+}
+
+/// |A_j' diag(v) A_k|^2 for each pair, where v is c times the means of all other inputs.
+fn pair_variances(coefficients: &[f64], inputs: &[Input], exec: &Exec) -> Result<Vec<f64>> {
+    let nodes: usize = inputs.iter().map(|input| input.root.rows()).sum();
+    let work = (coefficients.len() * nodes * nodes) as f64;
+    let rows = exec.map(work, 0..inputs.len(), |j| {
+        let mut start = coefficients.to_vec();
+        inputs[..j].iter().for_each(|input| multiply(&mut start, input.means));
+        let later: Vec<&[f64]> = inputs[j + 1..].iter().map(|input| input.means).collect();
+        let first = &inputs[j].root;
+        let pair = |(second, v): (&Input, Vec<f64>)| {
+            exec.poll()?;
+            let scaled = Matrix::from_fn(first.rows(), first.cols(), |q, a| first[(q, a)] * v[a])?;
+            let mut effect = Matrix::zeros(first.rows(), second.root.rows())?;
+            add_product(effect.view_mut(), 1.0, scaled.view(), second.root.view().t());
+            Ok((0..effect.cols()).map(|q| dot(effect.column(q), effect.column(q))).sum())
+        };
+        inputs[j + 1..].iter().zip(all_but_one(&start, &later)).map(pair).collect()
+    })?;
+    let rows: Vec<Vec<f64>> = rows;
+    Ok(pairs(inputs.len()).map(|(j, k)| rows[j][k - j - 1]).collect())
+}
+
+/// The variance that rounding in the factors alone would give f.
+fn rounding_variance(coefficients: &[f64], inputs: &[Input]) -> f64 {
+    let square = |(term, coefficient): (usize, &f64)| {
+        let second_moment = |input: &Input| {
+            input.means[term].powi(2) + dot(input.root.column(term), input.root.column(term))
+        };
+        (f64::EPSILON * coefficient).powi(2) * inputs.iter().map(second_moment).product::<f64>()
+    };
+    coefficients.iter().enumerate().map(square).sum()
+}
+
+/// The indices that `settings` asks for, of `f` under one distribution per input.
+pub fn exact_indices(
+    f: &Expansion,
+    laws: &[Distribution],
+    settings: &Settings,
+    exec: &Exec,
+) -> Result<Indices> {
+    assert_eq!(laws.len(), f.inputs());
+    let moments = moments(f, laws, exec)?;
+    let roots = roots(f.coefficients(), &moments, exec)?;
+    let inputs: Vec<Input> =
+        moments.iter().zip(roots).map(|(own, root)| Input { means: &own.means, root }).collect();
+    let means: Vec<&[f64]> = inputs.iter().map(|input| input.means).collect();
+    let lines = all_but_one(f.coefficients(), &means);
+
+    // An input that is fixed or inert only scales the coefficients.
+    let (active, idle): (Vec<usize>, Vec<usize>) =
+        (0..inputs.len()).partition(|&k| inputs[k].root.view().iter().any(|&entry| entry != 0.0));
+    let mut coefficients = f.coefficients().to_vec();
+    idle.iter().for_each(|&k| multiply(&mut coefficients, means[k]));
+
+    let diagonal = |t: f64, gradient| Query { t: vec![t; active.len()], gradient };
+    let mut queries = vec![diagonal(0.0, false), diagonal(1.0, true)];
+    let path = Rule::legendre(if settings.shapley { active.len().div_ceil(2) } else { 0 });
+    queries.extend(path.nodes.iter().map(|&t| diagonal(t, true)));
+    for (_, members) in &settings.groups {
+        for inside in [true, false] {
+            let t = active.iter().map(|k| f64::from(members.contains(k) == inside)).collect();
+            queries.push(Query { t, gradient: false });
+        }
+    }
+    let acting: Vec<&Input> = active.iter().map(|&k| &inputs[k]).collect();
+    let results = evaluate(&coefficients, &acting, &queries, exec)?;
+    let (nothing, everything) = (results[0][0], &results[1]);
+    let (along_path, groups) = results[2..].split_at(path.nodes.len());
+    let per_input = |value: &dyn Fn(usize) -> f64| -> Vec<f64> {
+        (0..inputs.len()).map(|k| active.binary_search(&k).map_or(0.0, value)).collect()
+    };
+
+    let mut indices = Indices {
+        mean: f.offset() + dot(&lines[0], means[0]),
+        variance: everything[0].minus(nothing),
+        main: inputs.iter().zip(&lines).map(|(input, line)| main_variance(input, line)).collect(),
+        total: per_input(&|k| everything[1 + k].rounded()),
+        group_main: groups.chunks(2).map(|group| group[0][0].minus(nothing)).collect(),
+        group_total: groups.chunks(2).map(|group| everything[0].minus(group[1][0])).collect(),
+        error: moments.iter().map(|input| input.error).sum(),
+        ..Indices::default()
+    };
+    if settings.shapley {
+        indices.shapley = per_input(&|k| {
+            along_path.iter().zip(&path.weights).map(|(at, w)| w * at[1 + k].rounded()).sum()
+        });
+    }
+    if settings.second_order {
+        indices.second_order = pair_variances(f.coefficients(), &inputs, exec)?;
+    }
+    indices.into_shares(16.0 * rounding_variance(f.coefficients(), &inputs))
+}

@@ -1,0 +1,192 @@
+//! Indices of any prediction, from its means at scrambled Sobol points.
+//!
+//! A and B are independent points. For a set u, a_u is the change in f when the inputs of u go from
+//! A's values to B's with the rest at A's, and b_u is that change with the rest at B's. Then
+//! E[a_u b_u] / 2 is the main effect of u, E[a_u^2 + b_u^2] / 4 its total effect, and -E[a_j b_k]
+//! the interaction of j and k. For a Shapley effect the rest move to B's values in a random order.
+//! Every estimate is a product of changes, so a weak input gets a small error.
+
+use super::Settings;
+use super::indices::{Indices, pairs};
+use crate::error::Result;
+use crate::inputs::Distribution;
+use crate::inputs::sequence::{MAX_POINTS, Sequence, difference, hybrids, power_of_two};
+use crate::numeric::exec::{Exec, blocks};
+use crate::numeric::simd::{add_scaled, dot};
+use crate::surrogate::Emulator;
+use ndarray::{Axis, aview1};
+use std::ops::Range;
+
+/// Independent scramblings, whose spread gives the error.
+const REPLICATES: usize = 16;
+/// The 97.5% point of Student's t with one degree of freedom fewer than the replicates.
+const STUDENT: f64 = 2.131;
+
+/// The default points in one replicate: as many within these limits as [`WORK`] allows.
+const DEFAULT_POINTS: (usize, usize) = (64, 2048);
+/// The operations that the default sample aims at.
+const WORK: f64 = 4e10;
+/// The coordinates that are held at one time. Models of many runs are faster on large batches.
+const BATCH: usize = 1 << 21;
+
+struct Sampler<'a> {
+    emulator: &'a Emulator,
+    laws: &'a [Distribution],
+    settings: &'a Settings,
+    sets: Vec<Vec<usize>>,
+    /// A value of f, from which the others are measured.
+    origin: f64,
+    exec: &'a Exec<'a>,
+}
+
+/// Sums over points: of f and f^2 at A and B, and of each estimate.
+#[derive(Clone)]
+struct Sums {
+    moments: Vec<f64>,
+    main: Vec<f64>,
+    total: Vec<f64>,
+    shapley: Vec<f64>,
+    second_order: Vec<f64>,
+}
+
+impl Sums {
+    fn add(&mut self, other: &Self) {
+        add_scaled(&mut self.moments, 1.0, &other.moments);
+        add_scaled(&mut self.main, 1.0, &other.main);
+        add_scaled(&mut self.total, 1.0, &other.total);
+        add_scaled(&mut self.shapley, 1.0, &other.shapley);
+        add_scaled(&mut self.second_order, 1.0, &other.second_order);
+    }
+}
+
+impl Sampler<'_> {
+    fn zeros(&self) -> Sums {
+        let (inputs, sets) = (self.laws.len(), self.sets.len());
+        let zeros = |wanted: bool, count: usize| vec![0.0; if wanted { count } else { 0 }];
+        Sums {
+            moments: vec![0.0; 2],
+            main: vec![0.0; sets],
+            total: vec![0.0; sets],
+            shapley: zeros(self.settings.shapley, inputs),
+            second_order: zeros(self.settings.second_order, pairs(inputs).count()),
+        }
+    }
+
+    /// The points that each base point leads to.
+    fn variants(&self) -> usize {
+        2 + 2 * self.sets.len() + if self.settings.shapley { self.laws.len() } else { 0 }
+    }
+
+    /// For each point, the order in which its inputs move from A to B; none without Shapley
+    /// effects.
+    fn orders(&self, sequence: Sequence, points: Range<usize>) -> Vec<Vec<usize>> {
+        let order_of = |point| {
+            let mut order: Vec<usize> = (0..self.laws.len()).collect();
+            order.sort_by_cached_key(|&k| sequence.unit(point, 2 * self.laws.len() + k).to_bits());
+            order
+        };
+        points.filter(|_| self.settings.shapley).map(order_of).collect()
+    }
+
+    fn add_block(&self, sequence: Sequence, points: Range<usize>, sums: &mut Sums) -> Result<()> {
+        let (count, inputs) = (points.len(), self.laws.len());
+        let halves = sequence.draw_two(self.laws, points.clone())?;
+        let orders = self.orders(sequence, points);
+        let mut batch = hybrids(&halves, &self.sets, 0..count)?;
+        let walk_starts = batch.nrows();
+        let mut walker = halves[0].clone();
+        for step in (0..inputs).filter(|_| self.settings.shapley) {
+            for (i, order) in orders.iter().enumerate() {
+                walker[(i, order[step])] = halves[1][(i, order[step])];
+            }
+            batch.append(Axis(0), walker.view()).expect("the columns agree");
+        }
+        let mut values = self.emulator.means(self.exec, batch.view())?;
+        values.iter_mut().for_each(|value| *value -= self.origin);
+        let (values, walks) = values.split_at(walk_starts);
+
+        let (both, at) = (&values[..2 * count], values.chunks(count).collect::<Vec<_>>());
+        sums.moments[0] += 0.5 * both.iter().sum::<f64>();
+        sums.moments[1] += 0.5 * dot(both, both);
+        let change = |mixed: &[&[f64]]| (difference(mixed[0], at[0]), difference(at[1], mixed[1]));
+        let changes: Vec<_> = at[2..].chunks(2).map(change).collect();
+        for (u, (near_a, near_b)) in changes.iter().enumerate() {
+            sums.main[u] += 0.5 * dot(near_a, near_b);
+            sums.total[u] += 0.25 * (dot(near_a, near_a) + dot(near_b, near_b));
+        }
+        for (sum, (j, k)) in sums.second_order.iter_mut().zip(pairs(inputs)) {
+            *sum -= 0.5 * (dot(&changes[j].0, &changes[k].1) + dot(&changes[j].1, &changes[k].0));
+        }
+        for (i, order) in orders.iter().enumerate() {
+            let mut before = at[0][i];
+            for (&k, &after) in order.iter().zip(walks[i..].iter().step_by(count)) {
+                sums.shapley[k] += 0.25 * (after - before) * (changes[k].0[i] + changes[k].1[i]);
+                before = after;
+            }
+        }
+        Ok(())
+    }
+
+    fn indices(&self, sums: &Sums, points: usize) -> Result<Indices> {
+        let average = |sums: &[f64]| sums.iter().map(|sum| sum / points as f64).collect::<Vec<_>>();
+        let (inputs, moments) = (self.laws.len(), average(&sums.moments));
+        let indices = Indices {
+            mean: self.origin + moments[0],
+            variance: moments[1] - moments[0] * moments[0],
+            main: average(&sums.main[..inputs]),
+            total: average(&sums.total[..inputs]),
+            shapley: average(&sums.shapley),
+            second_order: average(&sums.second_order),
+            group_main: average(&sums.main[inputs..]),
+            group_total: average(&sums.total[inputs..]),
+            error: 0.0,
+        };
+        indices.into_shares((4.0 * f64::EPSILON * self.origin).powi(2))
+    }
+}
+
+/// The indices that `settings` asks for. Their error is the widest 95% half-width among them.
+pub fn sampled_indices(
+    emulator: &Emulator,
+    laws: &[Distribution],
+    settings: &Settings,
+    exec: &Exec,
+) -> Result<Indices> {
+    let sets = settings.sets(laws.len());
+    let work_of = |means: usize| emulator.mean_work() * (REPLICATES * means) as f64;
+    let points = match settings.samples {
+        Some(samples) => samples.div_ceil(REPLICATES).next_power_of_two().min(MAX_POINTS),
+        None => power_of_two(WORK / work_of(2 + 2 * laws.len()), DEFAULT_POINTS),
+    };
+    let medians: Vec<f64> = laws.iter().map(|law| law.quantile(0.5)).collect();
+    let origin = emulator.means(exec, aview1(&medians).insert_axis(Axis(0)))?[0];
+    let sampler = Sampler { emulator, laws, settings, sets, origin, exec };
+    exec.plan(work_of(points * sampler.variants()));
+    let mut replicates = vec![sampler.zeros(); REPLICATES];
+    for (sums, sequence) in replicates.iter_mut().zip(Sequence::replicates(settings.seed)) {
+        for block in blocks(points, BATCH.div_ceil(sampler.variants() * laws.len())) {
+            let work = emulator.mean_work() * (block.len() * sampler.variants()) as f64;
+            sampler.add_block(sequence, block, sums)?;
+            exec.advance(work)?;
+        }
+    }
+
+    // The jackknife: leave each replicate out in turn.
+    let without = |left_out: usize| {
+        let mut sums = sampler.zeros();
+        let kept: Vec<_> = (0..REPLICATES).filter(|&r| r != left_out).collect();
+        kept.iter().for_each(|&r| sums.add(&replicates[r]));
+        sampler.indices(&sums, points * kept.len())
+    };
+    let mut indices = without(REPLICATES)?;
+    let mut squares = vec![0.0; indices.shares().count()];
+    for left_out in 0..REPLICATES {
+        let others = without(left_out)?;
+        for (square, (own, all)) in squares.iter_mut().zip(others.shares().zip(indices.shares())) {
+            *square += (own - all).powi(2);
+        }
+    }
+    let largest = squares.into_iter().fold(0.0, f64::max);
+    indices.error = STUDENT * (largest * (1.0 - 1.0 / REPLICATES as f64)).sqrt();
+    Ok(indices)
+}

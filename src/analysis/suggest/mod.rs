@@ -1,0 +1,43 @@
+//! The simulator loop: the first runs, the next ones, and adding their results to a model.
+
+mod climb;
+mod criterion;
+mod integrated;
+mod pointwise;
+mod reference;
+mod suggest;
+mod update;
+
+use ndarray::Array2;
+pub use suggest::{Suggestion, suggest};
+pub use update::{extend, extend_settings, is_misfit};
+
+/// What the next runs are for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Goal {
+    /// The least variance, on average over the region.
+    #[default]
+    Accuracy,
+    /// The least output.
+    Minimum,
+    /// The greatest output.
+    Maximum,
+    /// The contour where the output crosses a value.
+    Threshold,
+}
+
+/// What a user can say about a suggestion. `docs/options.md` describes each field.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// What the runs are for. By default it is the contour if there is a threshold.
+    pub goal: Option<Goal>,
+    /// The value of the output on the contour.
+    pub threshold: Option<f64>,
+    /// The only points that may be chosen.
+    pub candidates: Option<Array2<f64>>,
+    /// Runs that have been started, and whose results are not yet in the model.
+    pub pending: Option<Array2<f64>>,
+    /// The names of the outputs that the goal is about.
+    pub outputs: Option<Vec<String>>,
+}

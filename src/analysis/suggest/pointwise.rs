@@ -1,0 +1,239 @@
+//! Choosing runs one at a time by a criterion of the mean and the sd at each point alone.
+
+use super::climb::climb;
+use super::criterion::{Criterion, Gain, ranking};
+use super::suggest::{Choices, Search};
+use crate::data::zeros;
+use crate::error::Result;
+use crate::gp::kernel::Correlations;
+use crate::inputs::Sequence;
+use crate::numeric::exec::Exec;
+use crate::numeric::matrix::Matrix;
+use crate::numeric::simd::dot;
+use crate::surrogate::Emulator;
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+
+/// The quasi-random points that are scored before any is polished.
+const SCREENED: usize = 1024;
+/// The best sites, around each of which a share of those points lie.
+const CENTRES: usize = 4;
+/// The points that are polished.
+const STARTS: usize = 6;
+
+/// The share of a calibrated, exact emulator's sd under which an optimum is sought.
+///
+/// Calibration widens the sd until it covers the worst of the region. Among the best runs that is
+/// far too wide, and a search that believed it would go on exploring.
+pub fn trusted_share(exec: &Exec, emulator: &Emulator) -> Result<f64> {
+    /// The share of the likelihood's own sd, which also overstates the error among close runs.
+    const SHARE: f64 = 0.5;
+    let (mut fitted, mut calibrated) = (0.0, 0.0);
+    for member in &emulator.members {
+        let residual = emulator.factored(exec, member)?.gls.residual();
+        fitted += member.weight * dot(residual, residual) / residual.len() as f64;
+        calibrated += member.weight * member.variance;
+    }
+    Ok(if fitted > 0.0 { SHARE * (fitted / calibrated).sqrt().min(1.0) } else { 1.0 })
+}
+
+impl Search<'_> {
+    /// The function's mean and sd at each point, in scaled units.
+    pub(super) fn moments(
+        &self,
+        emulator: &Emulator,
+        points: ArrayView2<f64>,
+    ) -> Result<Vec<(f64, f64)>> {
+        let (means, sds) = emulator.means_and_sds(self.exec, points, false)?;
+        let observed = &emulator.observed;
+        Ok(means
+            .iter()
+            .zip(sds)
+            .map(|(&mean, sd)| (observed.scaled(mean), sd / observed.scale))
+            .collect())
+    }
+
+    /// The score of each point.
+    pub(super) fn scores(
+        &self,
+        (emulator, criterion): (&Emulator, Criterion),
+        points: &Array2<f64>,
+    ) -> Result<Vec<f64>> {
+        let moments = self.moments(emulator, points.view())?;
+        Ok(moments.into_iter().map(|(mean, sd)| criterion.score(mean, sd).0).collect())
+    }
+
+    /// The sites where the output counts, from the one at which `sign` times the mean is
+    /// greatest, and that value in scaled units. Those outside the region count only if all are.
+    fn leaders(&self, emulator: &Emulator, sign: f64) -> Result<(Array2<f64>, f64)> {
+        /// The sites with the best runs, whose means are compared.
+        const COMPARED: usize = 2000;
+        let (sites, observed) = (&emulator.runs().sites, &emulator.observed);
+        let runs: Vec<f64> = observed.pooled.iter().map(|site| sign * site.mean).collect();
+        let mut order = ranking(&runs);
+        if sites.outer_iter().any(|site| self.region.contains(site)) {
+            order.retain(|&site| self.region.contains(sites.row(site)));
+        }
+        let sites = sites.select(Axis(0), &order[..order.len().min(COMPARED)]);
+        let mut means = emulator.means(self.exec, sites.view())?;
+        means.iter_mut().for_each(|mean| *mean = sign * observed.scaled(*mean));
+        let order = ranking(&means);
+        Ok((sites.select(Axis(0), &order[..order.len().min(CENTRES)]), means[order[0]]))
+    }
+
+    /// The goal's criterion under an emulator, and the sites near which it may peak sharply.
+    fn criterion(&self, emulator: &Emulator) -> Result<(Criterion, Array2<f64>)> {
+        let noise = emulator.noise_sd() / emulator.observed.scale;
+        let Gain::Improvement { sign, trust, .. } = self.gain else {
+            return Ok((Criterion { gain: self.gain, noise }, zeros(0, 0)?));
+        };
+        // A gain that rounding could explain is none, so a search that has converged moves on.
+        let (leaders, best) = self.leaders(emulator, sign)?;
+        let gain =
+            Gain::Improvement { sign, trust, best: best + trust * emulator.resolution().sqrt() };
+        Ok((Criterion { gain, noise }, leaders))
+    }
+
+    /// Rows of the cube: three quarters all over it, and the rest at every scale around `centres`.
+    fn screen(
+        &self,
+        centres: &Array2<f64>,
+        sequence: Sequence,
+        count: usize,
+    ) -> Result<Array2<f64>> {
+        let mut cube = self.region.scatter(sequence, count, 0.05)?;
+        let near = cube.outer_iter_mut().skip(3 * count / 4).enumerate();
+        for ((i, mut row), centre) in near.zip(centres.outer_iter().cycle()) {
+            let radius = 0.4 * 1e-3_f64.powf(4.0 * i as f64 / count as f64);
+            for (k, u) in row.iter_mut().enumerate() {
+                let middle = self.region.coordinate(k, centre[k]);
+                *u = (middle + radius * (2.0 * *u - 1.0)).clamp(0.0, 1.0);
+            }
+        }
+        Ok(cube)
+    }
+
+    /// The local peaks of the score that lie uphill from the best rows of the cube that are apart.
+    fn polish(
+        &self,
+        judge: (&Emulator, Criterion),
+        cube: &Array2<f64>,
+        scores: &[f64],
+    ) -> Result<Array2<f64>> {
+        let (inputs, mut starts) = (cube.ncols(), Vec::<Vec<f64>>::new());
+        for row in ranking(scores).into_iter().map(|i| cube.row(i)) {
+            let is_far = |start: &Vec<f64>| start.iter().zip(row).any(|(a, b)| (a - b).abs() > 0.1);
+            if starts.len() < STARTS && starts.iter().all(is_far) {
+                starts.push(row.to_vec());
+            }
+        }
+        let work = (STARTS * 200 * judge.0.runs().sites.nrows().pow(2)) as f64;
+        let peaks =
+            self.exec.map(work, starts, |start| climb(self.exec, judge, &self.region, start))?;
+        let peaks = Array2::from_shape_fn((peaks.len(), inputs), |(i, k)| peaks[i][k]);
+        Ok(self.region.points(peaks.view()))
+    }
+
+    /// The best candidate that is allowed. Believing in a run lowers scores, so the `ceilings` that
+    /// earlier choices left show which candidates are worth scoring again.
+    fn best_candidate(
+        &self,
+        judge: (&Emulator, Criterion),
+        (candidates, ceilings): (&Array2<f64>, &mut Vec<f64>),
+        choices: &Choices,
+    ) -> Result<Option<usize>> {
+        const BLOCK: usize = 2048;
+        ceilings.resize(candidates.nrows(), f64::INFINITY);
+        let mut best: Option<(usize, f64)> = None;
+        for rows in ranking(ceilings).chunks(BLOCK) {
+            if best.is_some_and(|(_, score)| score >= ceilings[rows[0]]) {
+                break;
+            }
+            for (&row, score) in
+                rows.iter().zip(self.scores(judge, &candidates.select(Axis(0), rows))?)
+            {
+                ceilings[row] = score;
+                if best.is_none_or(|best| score > best.1) && choices.allows(candidates.row(row)) {
+                    best = Some((row, score));
+                }
+            }
+        }
+        Ok(best.map(|(row, _)| row))
+    }
+
+    /// Adds the best point to the choices, if any is left.
+    pub(super) fn choose_one(
+        &self,
+        emulator: &Emulator,
+        sequence: Sequence,
+        ceilings: &mut Vec<f64>,
+        choices: &mut Choices,
+    ) -> Result<()> {
+        let (criterion, centres) = self.criterion(emulator)?;
+        let judge = (emulator, criterion);
+        if let Some(candidates) = &self.candidates {
+            if let Some(row) = self.best_candidate(judge, (candidates, ceilings), choices)? {
+                choices.add(candidates.row(row), row);
+            }
+            return Ok(());
+        }
+        let cube = self.screen(&centres, sequence, SCREENED)?;
+        let mut points = self.region.points(cube.view());
+        let mut scores = self.scores(judge, &points)?;
+        let peaks = self.polish(judge, &cube, &scores)?;
+        scores.extend(self.scores(judge, &peaks)?);
+        points.append(Axis(0), peaks.view()).expect("the columns agree");
+        let mut best = choices.best(&points, &scores);
+        // Once the batch holds all that the model can still resolve, the rest of it explores.
+        let negligible = 0.5 * emulator.resolution().ln();
+        if !choices.is_empty() && best.is_some_and(|best| scores[best] < negligible) {
+            let spread = Criterion { gain: Gain::Spread, ..criterion };
+            best = choices.best(&points, &self.scores((emulator, spread), &points)?);
+        }
+        if let Some(best) = best {
+            choices.add(points.row(best), best);
+        }
+        Ok(())
+    }
+
+    /// Adds up to `count` points for a model of many runs, from one sweep of its predictions. In
+    /// place of conditioning, a chosen or `pending` run scales down the variance wherever it is
+    /// nearer, by the kernel's variogram, than it is to the nearest site.
+    pub(super) fn choose_apart(
+        &self,
+        emulator: &Emulator,
+        (count, pending): (usize, &Array2<f64>),
+        sequence: Sequence,
+        choices: &mut Choices,
+    ) -> Result<()> {
+        let (criterion, centres) = self.criterion(emulator)?;
+        let drawn = || self.screen(&centres, sequence, 4 * count.max(SCREENED));
+        let points = match &self.candidates {
+            Some(candidates) => candidates.clone(),
+            None => self.region.points(drawn()?.view()),
+        };
+        let mut moments = self.moments(emulator, points.view())?;
+        let (kernel, sites) = (&emulator.members[0].posterior.hyper.kernel, &emulator.runs().sites);
+        let to_sites = Correlations::new(kernel, sites.view())?;
+        let to_points = Correlations::new(kernel, points.view())?;
+        let mut at_sites = Matrix::zeros(sites.nrows(), 1)?;
+        let mut at_points = Matrix::zeros(points.nrows(), 1)?;
+        let mut damp = |run: ArrayView1<f64>, moments: &mut [(f64, f64)]| {
+            to_sites.at_point(run, at_sites.vectors_mut(0));
+            to_points.at_point(run, at_points.vectors_mut(0));
+            let gap = |value: &f64| (kernel.at_zero() - value).max(f64::EPSILON);
+            let reach = at_sites.column(0).iter().map(gap).fold(f64::INFINITY, f64::min);
+            for ((_, sd), value) in moments.iter_mut().zip(at_points.column(0)) {
+                *sd *= (gap(value) / reach).min(1.0).sqrt();
+            }
+            self.exec.poll()
+        };
+        pending.outer_iter().try_for_each(|run| damp(run, &mut moments))?;
+        for _ in 0..count {
+            let scores = moments.iter().map(|&(mean, sd)| criterion.score(mean, sd).0);
+            let Some(best) = choices.best(&points, &scores.collect::<Vec<_>>()) else { break };
+            choices.add(points.row(best), best);
+            damp(points.row(best), &mut moments)?;
+        }
+        Ok(())
+    }
+}

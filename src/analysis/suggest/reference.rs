@@ -1,0 +1,110 @@
+//! The points over which variance is integrated: few, and drawn where it matters.
+//!
+//! The integral of interest(x) variance(x) is estimated by priority sampling (Duffield, Lund and
+//! Thorup 2007) from a quasi-random survey. For accuracy the interest is 1. For a contour it is
+//! the density of the output at the threshold over its sd, since the share of the region that is
+//! misclassified grows with the sd along the contour.
+
+use super::criterion::{Gain, ranking};
+use super::suggest::Search;
+use crate::error::Result;
+use crate::inputs::Sequence;
+use crate::numeric::simd::dot;
+use crate::surrogate::Emulator;
+use ndarray::{Array2, ArrayViewMut1, Axis};
+
+/// The points that are kept.
+const KEPT: usize = 768;
+/// The most points in the survey for accuracy. A contour, being thin, gets twice as many.
+const SURVEYED: usize = 8192;
+/// The operations after which a survey is cut short.
+const SURVEY_WORK: f64 = 5e10;
+
+/// Points of the region, and the weight of each one's variance.
+pub struct Reference {
+    /// A row for each point.
+    pub points: Array2<f64>,
+    /// The weights, up to a common factor.
+    pub weights: Vec<f64>,
+}
+
+/// [`KEPT`] of the points of a survey, drawn in proportion to interest times variance, each with
+/// its interest over its chance of being drawn.
+fn draw(
+    interest: &[f64],
+    variances: &[f64],
+    luck: impl Fn(usize) -> f64,
+) -> (Vec<usize>, Vec<f64>) {
+    let priority = |i: usize| interest[i] * variances[i] / luck(i);
+    let mut kept = ranking(&Vec::from_iter((0..interest.len()).map(priority)));
+    let bar = priority(kept[KEPT]);
+    kept.truncate(KEPT);
+    let weights = kept.iter().map(|&i| interest[i].max(bar / variances[i])).collect();
+    (kept, weights)
+}
+
+impl Search<'_> {
+    /// Moves a row of the cube by Newton's method to where the scaled mean is `target`, unless it
+    /// does not get halfway there. Returns the gap that is left.
+    fn slide(&self, emulator: &Emulator, mut row: ArrayViewMut1<f64>, target: f64) -> f64 {
+        let (observed, mut u) = (&emulator.observed, row.to_owned());
+        let (mut gradient, mut left) = (vec![0.0; u.len()], f64::INFINITY);
+        for _ in 0..4 {
+            let point = self.region.points(u.view().insert_axis(Axis(0)));
+            let mean = emulator.mean_and_gradient(point.row(0), &mut gradient);
+            let gap = observed.scaled(mean) - target;
+            if gap.abs() < left / 2.0 {
+                left = gap.abs();
+                row.assign(&u);
+            }
+            for (k, slope) in gradient.iter_mut().enumerate() {
+                *slope *= self.region.slope(k, u[k]) / observed.scale;
+            }
+            let rate = gap / dot(&gradient, &gradient).max(1e-200);
+            for (u, slope) in u.iter_mut().zip(&gradient) {
+                *u = (*u - (rate * slope).clamp(-0.1, 0.1)).clamp(0.0, 1.0);
+            }
+        }
+        left
+    }
+
+    /// The reference points of the goal, for one output or for the sum of several.
+    pub(super) fn reference(
+        &self,
+        emulators: &[&Emulator],
+        sequence: Sequence,
+    ) -> Result<Reference> {
+        let (first, inputs) = (emulators[0], self.region.inputs());
+        let each =
+            (emulators.len() * first.members.len() * first.runs().sites.nrows().pow(2)) as f64;
+        let most = if matches!(self.gain, Gain::Crossing(_)) { 2 * SURVEYED } else { SURVEYED };
+        let count = ((SURVEY_WORK / each) as usize).clamp(2 * KEPT, most);
+        let cube = self.region.scatter(sequence, count, 0.0)?;
+        let (survey, luck) = (self.region.points(cube.view()), |i| sequence.unit(i, inputs));
+        let (mut means, mut variances) = (vec![0.0; count], vec![0.0; count]);
+        for emulator in emulators {
+            let least = emulator.resolution();
+            for (i, (mean, sd)) in self.moments(emulator, survey.view())?.into_iter().enumerate() {
+                (means[i], variances[i]) = (mean, variances[i] + sd * sd + least);
+            }
+        }
+        let Gain::Crossing(level) = self.gain else {
+            let (kept, weights) = draw(&vec![1.0; count], &variances, luck);
+            return Ok(Reference { points: survey.select(Axis(0), &kept), weights });
+        };
+
+        // The band of doubt may be too thin to hold enough of the survey. It is widened for the
+        // draw, and the points that are drawn then slide back into it.
+        let distance = |i: usize| (means[i] - level).abs() / variances[i].sqrt();
+        let distances: Vec<f64> = (0..count).map(distance).collect();
+        let widening = (distances[ranking(&distances)[count - KEPT]] / 2.0).max(1.0);
+        let interest = |i: usize| (-0.5 * (distances[i] / widening).powi(2)).exp() / variances[i];
+        let (kept, mut weights) = draw(&Vec::from_iter((0..count).map(interest)), &variances, luck);
+        let mut cube = cube.select(Axis(0), &kept);
+        for ((row, &i), weight) in cube.outer_iter_mut().zip(&kept).zip(&mut weights) {
+            let left = self.slide(first, row, level + (means[i] - level) / widening);
+            *weight /= 1.0 + (5.0 * left / widening).powi(2) / variances[i];
+        }
+        Ok(Reference { points: self.region.points(cube.view()), weights })
+    }
+}

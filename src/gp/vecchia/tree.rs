@@ -1,0 +1,211 @@
+//! A k-d tree that cuts space into boxes with equal numbers of sites, and finds the sites nearest
+//! to a box.
+
+use super::metric::Axis;
+use crate::data::{Runs, zeros};
+use crate::error::Result;
+use crate::gp::kernel::Kernel;
+use crate::numeric::exec::Exec;
+use ndarray::{Array2, ArrayView1};
+use std::ops::Range;
+
+/// The ends of a box along each axis.
+type Region = Vec<(f64, f64)>;
+
+/// The plane between the two children of a node.
+#[derive(Clone, Copy, Debug)]
+struct Cut {
+    axis: usize,
+    /// The first child lies below this, and the second from it on.
+    at: f64,
+    /// The first child. The second follows it.
+    child: usize,
+}
+
+#[derive(Debug)]
+struct Node {
+    /// Its sites' places in the tree's order.
+    places: Range<usize>,
+    cut: Option<Cut>,
+}
+
+/// The sites in a kernel's coordinates. Nodes are numbered from the root, which is 0.
+#[derive(Debug)]
+pub struct Tree {
+    axes: Vec<Axis>,
+    /// A row for each site.
+    coordinates: Array2<f64>,
+    /// The sites, with those of each node together.
+    order: Vec<usize>,
+    nodes: Vec<Node>,
+}
+
+/// The axis along which some sites spread the most, judged from a sample of them.
+fn widest(axes: &[Axis], coordinates: &Array2<f64>, sites: &[usize]) -> usize {
+    const SAMPLE: usize = 512;
+    let spread = |k: usize| {
+        let sample = sites.iter().step_by(sites.len().div_ceil(SAMPLE));
+        let values: Vec<f64> = sample.map(|&site| coordinates[(site, k)]).collect();
+        ArrayView1::from(&values).var(0.0).min(axes[k].reach.powi(2) / 4.0)
+    };
+    let spreads = (0..axes.len()).map(|k| (spread(k), k));
+    spreads.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is an input").1
+}
+
+/// Puts about `wanted` sites before the rest, by their values. Returns how many, and a value
+/// between the two groups. Equal values stay together, unless all are equal. Each group keeps its
+/// order, so that a saved model has the same tree whichever way the standard library selects.
+fn divide(values: ArrayView1<f64>, sites: &mut [usize], wanted: usize) -> (usize, f64) {
+    let keyed: Vec<(f64, usize)> = sites.iter().map(|&site| (values[site], site)).collect();
+    let mut sorted: Vec<f64> = keyed.iter().map(|key| key.0).collect();
+    let pivot = *sorted.select_nth_unstable_by(wanted, f64::total_cmp).1;
+    let under = sorted.iter().filter(|&&value| value < pivot).count();
+    let up_to = sorted.iter().filter(|&&value| value <= pivot).count();
+    let counts = [under, up_to].into_iter().filter(|count| (1..sites.len()).contains(count));
+    let Some(count) = counts.min_by_key(|count| count.abs_diff(wanted)) else {
+        return (wanted, pivot);
+    };
+    let (below, &mut above, _) = sorted.select_nth_unstable_by(count, f64::total_cmp);
+    let below = below.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let mut next = [0, count];
+    for (value, site) in keyed {
+        let place = &mut next[usize::from(value >= above)];
+        sites[*place] = site;
+        *place += 1;
+    }
+    (count, below.midpoint(above).max(below.next_up()))
+}
+
+impl Tree {
+    /// Cuts until no leaf has more than `leaf` sites.
+    pub fn new(exec: &Exec, runs: &Runs, kernel: &Kernel, leaf: usize) -> Result<Self> {
+        let ((n, d), axes) = (runs.sites.dim(), Axis::all(kernel, &runs.inputs));
+        let mut coordinates = zeros(n, d)?;
+        for (mut placed, site) in coordinates.rows_mut().into_iter().zip(runs.sites.rows()) {
+            (0..d).for_each(|k| placed[k] = axes[k].place(site[k]));
+        }
+        let mut order: Vec<usize> = (0..n).collect();
+        let mut nodes = vec![Node { places: 0..n, cut: None }];
+        let mut level = vec![(0, order.as_mut_slice())];
+        while !level.is_empty() {
+            level.retain(|(_, sites)| sites.len() > leaf);
+            let halves = exec.map(200.0 * n as f64, level, |(node, sites)| {
+                // Whole numbers of leaves on each side keep all the leaves of one size.
+                let leaves = sites.len().div_ceil(leaf);
+                let axis = widest(&axes, &coordinates, sites);
+                let (count, at) =
+                    divide(coordinates.column(axis), sites, sites.len() * (leaves / 2) / leaves);
+                Ok((node, axis, at, sites.split_at_mut(count)))
+            })?;
+            level = Vec::new();
+            for (node, axis, at, (first, second)) in halves {
+                let (Range { start, end }, child) = (nodes[node].places.clone(), nodes.len());
+                let middle = start + first.len();
+                nodes[node].cut = Some(Cut { axis, at, child });
+                nodes.extend([start..middle, middle..end].map(|places| Node { places, cut: None }));
+                level.extend([(child, first), (child + 1, second)]);
+            }
+        }
+        Ok(Self { axes, coordinates, order, nodes })
+    }
+
+    /// The number of nodes.
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The places of a node's sites in the tree's order.
+    pub fn places(&self, node: usize) -> Range<usize> {
+        self.nodes[node].places.clone()
+    }
+
+    /// The sites of a node.
+    pub fn sites(&self, node: usize) -> &[usize] {
+        &self.order[self.places(node)]
+    }
+
+    /// The largest nodes that are leaves or have at most `size` sites, in the tree's order.
+    pub fn cover(&self, size: usize) -> Vec<usize> {
+        let (mut cover, mut pending) = (Vec::new(), vec![0]);
+        while let Some(node) = pending.pop() {
+            match self.nodes[node].cut {
+                Some(cut) if self.places(node).len() > size => {
+                    pending.extend([cut.child + 1, cut.child])
+                }
+                _ => cover.push(node),
+            }
+        }
+        cover
+    }
+
+    /// The leaf that holds a point.
+    pub fn leaf(&self, x: ArrayView1<f64>) -> usize {
+        let mut node = 0;
+        while let Some(Cut { axis, at, child }) = self.nodes[node].cut {
+            node = child + usize::from(self.axes[axis].place(x[axis]) >= at);
+        }
+        node
+    }
+
+    fn everywhere(&self) -> Region {
+        vec![(f64::NEG_INFINITY, f64::INFINITY); self.axes.len()]
+    }
+
+    /// The box that the cuts leave to a node.
+    fn region(&self, target: usize) -> Region {
+        let (mut region, mut node) = (self.everywhere(), 0);
+        while let Some(Cut { axis, at, child }) = self.nodes[node].cut.filter(|_| node != target) {
+            if self.places(target).start < self.places(child).end {
+                (node, region[axis].1) = (child, at);
+            } else {
+                (node, region[axis].0) = (child + 1, at);
+            }
+        }
+        region
+    }
+
+    /// Up to `count` sites that are nearest to a node's box, the nearest first, among those that
+    /// `admits` takes given the site and its place.
+    pub fn nearest(
+        &self,
+        node: usize,
+        count: usize,
+        admits: impl Fn(usize, usize) -> bool,
+    ) -> Vec<usize> {
+        let target = self.region(node);
+        let distance = |ends: &mut dyn Iterator<Item = (f64, f64)>| -> f64 {
+            ends.zip(&self.axes).zip(&target).map(|((ends, axis), &to)| axis.apart(ends, to)).sum()
+        };
+        let by_distance =
+            |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+        let (mut found, mut radius) = (Vec::new(), if count > 0 { f64::INFINITY } else { -1.0 });
+        let mut pending = vec![(0.0, 0, self.everywhere())];
+        while let Some((least, node, region)) = pending.pop() {
+            if least > radius {
+                continue;
+            }
+            if let Some(Cut { axis, at, child }) = self.nodes[node].cut {
+                let (mut below, mut above) = (region.clone(), region);
+                (below[axis].1, above[axis].0) = (at, at);
+                let mut children = [(child, below), (child + 1, above)]
+                    .map(|(node, region)| (distance(&mut region.iter().copied()), node, region));
+                children.sort_by(|a, b| b.0.total_cmp(&a.0));
+                pending.extend(children);
+                continue;
+            }
+            for place in self.places(node).filter(|&place| admits(self.order[place], place)) {
+                let site = self.order[place];
+                let apart = distance(&mut self.coordinates.row(site).iter().map(|&z| (z, z)));
+                if apart <= radius {
+                    found.push((apart, site));
+                }
+            }
+            if found.len() > count + count / 4 {
+                radius = found.select_nth_unstable_by(count - 1, by_distance).1.0;
+                found.truncate(count);
+            }
+        }
+        found.sort_unstable_by(by_distance);
+        found.into_iter().take(count).map(|(_, site)| site).collect()
+    }
+}

@@ -1,0 +1,363 @@
+//! The distribution of one input: its quantiles, and quadrature rules for its expectations.
+
+use crate::error::{Result, ensure, error, suggest};
+use crate::numeric::quadrature::{Rule, even_edges};
+use statrs::function::beta::{beta_reg, ln_beta};
+use statrs::function::erf::{erfc, erfc_inv};
+use std::f64::consts::SQRT_2;
+
+/// Each kind of distribution with its parameters.
+pub const KINDS: [(&str, &str); 10] = [
+    ("uniform", "low, high"),
+    ("normal", "mean, sd"),
+    ("truncated_normal", "mean, sd, low, high"),
+    ("log_normal", "the mean and the sd of the logarithm"),
+    ("log_uniform", "low, high"),
+    ("triangular", "low, mode, high"),
+    ("beta", "alpha, beta and optionally low, high"),
+    ("fixed", "one value"),
+    ("sample", "one or more values"),
+    ("weighted", "all the values, then as many weights"),
+];
+
+/// Rules leave out the tails where the density is below e^-TAIL of its peak.
+const TAIL: f64 = 36.0;
+/// The shapes for which the incomplete beta function keeps its accuracy.
+const BETA_SHAPES: std::ops::RangeInclusive<f64> = 0.01..=1e4;
+
+#[derive(Clone, Debug)]
+enum Law {
+    Uniform,
+    Normal { mean: f64, sd: f64 },
+    LogNormal { mean: f64, sd: f64 },
+    LogUniform,
+    Triangular { mode: f64 },
+    Beta { alpha: f64, beta: f64 },
+    Discrete { rule: Rule, cumulative: Vec<f64> },
+}
+
+/// A probability distribution on the real line, with checked parameters.
+#[derive(Clone, Debug)]
+pub struct Distribution {
+    law: Law,
+    low: f64,
+    high: f64,
+}
+
+fn normal_cdf(z: f64) -> f64 {
+    0.5 * erfc(-z / SQRT_2)
+}
+
+/// The quantile of the standard normal distribution.
+pub fn normal_quantile(p: f64) -> f64 {
+    -SQRT_2 * erfc_inv(2.0 * p)
+}
+
+/// ln(1 / (1 + e^-z)), without overflow.
+fn log_logistic(z: f64) -> f64 {
+    z.min(0.0) - (-z.abs()).exp().ln_1p()
+}
+
+/// The logarithm of the density of the logit of a beta variable, times B(alpha, beta).
+fn log_logit_density(alpha: f64, beta: f64, z: f64) -> f64 {
+    alpha * log_logistic(z) + beta * log_logistic(-z)
+}
+
+/// The logit of a beta quantile that lies below the logit's mode. The distribution function is
+/// convex there, so Newton's method descends to it from the mode without overshooting.
+fn lower_beta_logit(alpha: f64, beta: f64, p: f64) -> f64 {
+    let (mut z, log_scale) = ((alpha / beta).ln(), ln_beta(alpha, beta));
+    for _ in 0..100 {
+        let excess = beta_reg(alpha, beta, log_logistic(z).exp()) - p;
+        if excess <= 1e-13 * p {
+            break;
+        }
+        z -= excess / (log_logit_density(alpha, beta, z) - log_scale).exp();
+    }
+    z
+}
+
+impl Distribution {
+    /// A distribution of one of the [`KINDS`].
+    pub fn new(kind: &str, parameters: &[f64]) -> Result<Self> {
+        let Some((_, expected)) = KINDS.iter().find(|(name, _)| *name == kind) else {
+            let names = KINDS.map(|(name, _)| name);
+            let (all, hint) = (names.join(", "), suggest(kind, names));
+            return Err(error!(Option, "the distribution '{kind}' is not one of {all}{hint}"));
+        };
+        let may_be_infinite = |i: usize| kind == "truncated_normal" && i >= 2;
+        for (i, value) in parameters.iter().enumerate() {
+            ensure!(
+                value.abs() < 1e300 || (value.is_infinite() && may_be_infinite(i)),
+                Option,
+                "the parameters of a {kind} distribution must be finite, but one is {value:e}"
+            );
+        }
+        let (law, low, high) = match (kind, parameters) {
+            ("uniform", &[low, high]) => (Law::Uniform, low, high),
+            ("normal", &[mean, sd]) => (Law::Normal { mean, sd }, f64::NEG_INFINITY, f64::INFINITY),
+            ("truncated_normal", &[mean, sd, low, high]) => (Law::Normal { mean, sd }, low, high),
+            ("log_normal", &[mean, sd]) => (Law::LogNormal { mean, sd }, 0.0, f64::INFINITY),
+            ("log_uniform", &[low, high]) => (Law::LogUniform, low, high),
+            ("triangular", &[low, mode, high]) => (Law::Triangular { mode }, low, high),
+            ("beta", &[alpha, beta]) => (Law::Beta { alpha, beta }, 0.0, 1.0),
+            ("beta", &[alpha, beta, low, high]) => (Law::Beta { alpha, beta }, low, high),
+            ("fixed", [_]) | ("sample", [_, ..]) => {
+                return Self::discrete(parameters.iter().map(|&value| (value, 1.0)).collect());
+            }
+            ("weighted", [_, ..]) if parameters.len().is_multiple_of(2) => {
+                let (values, weights) = parameters.split_at(parameters.len() / 2);
+                return Self::discrete(
+                    values.iter().copied().zip(weights.iter().copied()).collect(),
+                );
+            }
+            _ => {
+                let count = parameters.len();
+                return Err(error!(
+                    Option,
+                    "a {kind} distribution takes {expected}, but the number of parameters is \
+                     {count}"
+                ));
+            }
+        };
+        let distribution = Self { law, low, high };
+        match distribution.unmet_need() {
+            None => Ok(distribution),
+            Some(need) => {
+                Err(error!(Option, "a {kind} distribution needs {need}, but got {parameters:?}"))
+            }
+        }
+    }
+
+    fn unmet_need(&self) -> Option<&'static str> {
+        let (low, high) = (self.low, self.high);
+        match self.law {
+            _ if low >= high => Some("low < high (to hold an input at one value, use 'fixed')"),
+            Law::Normal { sd, .. } | Law::LogNormal { sd, .. } if sd <= 0.0 => Some("sd > 0"),
+            Law::Normal { mean, sd } => {
+                let (_, from, to) = self.normal_span(mean, sd);
+                ((to - from).abs() <= 1e-290 + 1e-8 * from.max(to))
+                    .then_some("bounds that hold some of the normal's mass")
+            }
+            Law::LogNormal { mean, sd } if mean.abs() + 13.0 * sd > 150.0 => {
+                Some("the mean and the sd of the logarithm, with |mean| + 13 sd at most 150")
+            }
+            Law::LogUniform if low <= 0.0 => Some("low > 0"),
+            Law::Triangular { mode } if mode < low || mode > high => Some("low <= mode <= high"),
+            Law::Beta { alpha, beta } if ![alpha, beta].iter().all(|s| BETA_SHAPES.contains(s)) => {
+                Some("alpha and beta from 0.01 to 10000")
+            }
+            _ => None,
+        }
+    }
+
+    fn discrete(mut pairs: Vec<(f64, f64)>) -> Result<Self> {
+        let negative = pairs.iter().any(|&(_, weight)| weight < 0.0);
+        pairs.retain(|&(_, weight)| weight > 0.0);
+        ensure!(
+            !negative && !pairs.is_empty(),
+            Option,
+            "the weights of a weighted distribution must not be negative, nor all zero"
+        );
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut rule = Rule::default();
+        let repeats = pairs.chunk_by(|a, b| a.0 == b.0);
+        rule.extend(repeats.map(|same| (same[0].0, same.iter().map(|pair| pair.1).sum())));
+        let rule = rule.normalized();
+        let running_sum = |sum: &mut f64, weight: &f64| {
+            *sum += weight;
+            Some(sum.min(1.0))
+        };
+        let cumulative = rule.weights.iter().scan(0.0, running_sum).collect();
+        let (low, high) = (pairs[0].0, pairs[pairs.len() - 1].0);
+        Ok(Self { law: Law::Discrete { rule, cumulative }, low, high })
+    }
+
+    /// The distinct values and their probabilities, if the distribution is discrete.
+    pub fn values(&self) -> Option<&Rule> {
+        match &self.law {
+            Law::Discrete { rule, .. } => Some(rule),
+            _ => None,
+        }
+    }
+
+    /// The least and the greatest possible value, which may be infinite.
+    pub fn bounds(&self) -> (f64, f64) {
+        (self.low, self.high)
+    }
+
+    /// The sd, negated if that brings the bounds into the lower tail, where probabilities keep
+    /// their digits; and the normal distribution function at each bound.
+    fn normal_span(&self, mean: f64, sd: f64) -> (f64, f64, f64) {
+        let sd = if self.low > mean { -sd } else { sd };
+        (sd, normal_cdf((self.low - mean) / sd), normal_cdf((self.high - mean) / sd))
+    }
+
+    /// The least value with probability `p` at or below it. An unbounded tail gives a finite
+    /// value even at 0 or 1.
+    pub fn quantile(&self, p: f64) -> f64 {
+        let (low, high, p) = (self.low, self.high, p.clamp(0.0, 1.0));
+        let inner = p.clamp(f64::EPSILON, 1.0 - f64::EPSILON);
+        let x = match self.law {
+            Law::Uniform => low + (high - low) * p,
+            Law::Normal { .. } if p == 0.0 && low.is_finite() => low,
+            Law::Normal { .. } if p == 1.0 && high.is_finite() => high,
+            Law::Normal { mean, sd } => {
+                let (sd, from, to) = self.normal_span(mean, sd);
+                let level = from * (1.0 - inner) + to * inner;
+                mean + sd * normal_quantile(level.min(1.0 - f64::EPSILON))
+            }
+            Law::LogNormal { mean, sd } => (mean + sd * normal_quantile(inner)).exp(),
+            Law::LogUniform => (low.ln() * (1.0 - p) + high.ln() * p).exp(),
+            Law::Triangular { mode } => {
+                let peak = (mode - low) / (high - low);
+                if p < peak {
+                    low + (high - low) * (p * peak).sqrt()
+                } else {
+                    high - (high - low) * ((1.0 - p) * (1.0 - peak)).sqrt()
+                }
+            }
+            Law::Beta { .. } if p == 0.0 || p == 1.0 => low + (high - low) * p,
+            Law::Beta { alpha, beta } if p < beta_reg(alpha, beta, alpha / (alpha + beta)) => {
+                self.value_at(lower_beta_logit(alpha, beta, p))
+            }
+            Law::Beta { alpha, beta } => self.value_at(-lower_beta_logit(beta, alpha, 1.0 - p)),
+            Law::Discrete { ref rule, ref cumulative } => {
+                rule.nodes[cumulative.partition_point(|&sum| sum < p).min(cumulative.len() - 1)]
+            }
+        };
+        x.clamp(low, high)
+    }
+
+    /// The probability of a value at or below `x`.
+    pub fn cdf(&self, x: f64) -> f64 {
+        let (low, high) = (self.low, self.high);
+        let share = (x - low) / (high - low);
+        match self.law {
+            _ if x >= high => 1.0,
+            Law::Discrete { ref rule, ref cumulative } => {
+                let count = rule.nodes.partition_point(|&node| node <= x);
+                count.checked_sub(1).map_or(0.0, |last| cumulative[last])
+            }
+            _ if x <= low || x.is_nan() => 0.0,
+            Law::Uniform => share,
+            Law::Normal { mean, sd } => {
+                let (sd, from, to) = self.normal_span(mean, sd);
+                (normal_cdf((x - mean) / sd) - from) / (to - from)
+            }
+            Law::LogNormal { .. } => normal_cdf(self.latent_at(x)),
+            Law::LogUniform => (x.ln() - low.ln()) / (high.ln() - low.ln()),
+            Law::Triangular { mode } if x < mode => share * (x - low) / (mode - low),
+            Law::Triangular { mode } => 1.0 - (1.0 - share) * (high - x) / (high - mode),
+            Law::Beta { alpha, beta } => beta_reg(alpha, beta, share),
+        }
+    }
+
+    /// The value at `z`, a latent variable whose density has no singularity and no heavy tail.
+    fn value_at(&self, z: f64) -> f64 {
+        let x = match self.law {
+            Law::Normal { mean, sd } => mean + sd * z,
+            Law::LogNormal { mean, sd } => (mean + sd * z).exp(),
+            Law::LogUniform => z.exp(),
+            Law::Beta { .. } => self.low + (self.high - self.low) * log_logistic(z).exp(),
+            _ => z,
+        };
+        x.clamp(self.low, self.high)
+    }
+
+    fn latent_at(&self, x: f64) -> f64 {
+        match self.law {
+            Law::Normal { mean, sd } => (x - mean) / sd,
+            Law::LogNormal { mean, sd } => (x.ln() - mean) / sd,
+            Law::LogUniform => x.ln(),
+            Law::Beta { .. } => ((x - self.low) / (self.high - x)).ln(),
+            _ => x,
+        }
+    }
+
+    /// The density of the latent variable, up to a constant factor.
+    fn latent_density(&self, z: f64) -> f64 {
+        match self.law {
+            Law::Normal { .. } | Law::LogNormal { .. } => (-0.5 * z * z).exp(),
+            Law::Triangular { mode } if z < mode => (z - self.low) / (mode - self.low),
+            Law::Triangular { mode } if z > mode => (self.high - z) / (self.high - mode),
+            Law::Beta { alpha, beta } => {
+                let peak = log_logit_density(alpha, beta, (alpha / beta).ln());
+                (log_logit_density(alpha, beta, z) - peak).exp()
+            }
+            _ => 1.0,
+        }
+    }
+
+    /// Rising values of the latent variable that span its mass. Between two of them the density
+    /// and the value are smooth and change slowly.
+    fn knots(&self) -> Vec<f64> {
+        let (low, high) = (self.latent_at(self.low), self.latent_at(self.high));
+        match self.law {
+            Law::Normal { .. } => {
+                let reach = (0.0_f64.clamp(low, high).powi(2) + 2.0 * TAIL).sqrt();
+                even_edges(low.max(-reach), high.min(reach), 16).collect()
+            }
+            Law::LogNormal { sd, .. } => {
+                // The square of a quadratic trend moves the mass up by 4 sd.
+                let reach = (2.0 * TAIL).sqrt();
+                let pieces = (20.0 * sd.max(1.0)) as usize;
+                even_edges(-reach, reach + 4.0 * sd.min(1.0), pieces).collect()
+            }
+            Law::LogUniform => even_edges(low, high, 1 + (high - low) as usize).collect(),
+            Law::Triangular { mode } => vec![low, mode, high],
+            Law::Beta { alpha, beta } => {
+                let scale = (1.0 / alpha + 1.0 / beta).sqrt().min(1.0);
+                let outwards = |sign: f64| {
+                    std::iter::successors(Some((alpha / beta).ln()), move |&z: &f64| {
+                        let step = sign * scale * (z.abs() / 8.0).max(1.0);
+                        (self.latent_density(z).ln() > -TAIL).then_some(z + step)
+                    })
+                };
+                let mut knots: Vec<f64> = outwards(-1.0).skip(1).collect();
+                knots.reverse();
+                knots.extend(outwards(1.0));
+                knots
+            }
+            Law::Uniform | Law::Discrete { .. } => vec![low, high],
+        }
+    }
+
+    /// A finite interval that holds all but about 1e-16 of the mass.
+    pub fn support(&self) -> (f64, f64) {
+        let knots = self.knots();
+        (self.value_at(knots[0]), self.value_at(knots[knots.len() - 1]))
+    }
+
+    /// Nodes and weights for expectations. The rising `cuts`, which lie inside the support, split
+    /// it into panels, and each panel gets the Gauss rule of the distribution's own mass there,
+    /// with at most `order(width)` nodes, which must be 32 or fewer.
+    pub fn rule(&self, cuts: &[f64], order: impl Fn(f64) -> usize) -> Result<Rule> {
+        let knots = self.knots();
+        let (first, last) = (knots[0], knots[knots.len() - 1]);
+        let inner = cuts.iter().map(|&cut| self.latent_at(cut).clamp(first, last));
+        let edges: Vec<f64> = [first].into_iter().chain(inner).chain([last]).collect();
+        let (mut rule, mut taken) = (Rule::default(), 0);
+        for (&from, &to) in edges.iter().zip(&edges[1..]) {
+            let order = order(self.value_at(to) - self.value_at(from));
+            match &self.law {
+                Law::Uniform => rule.extend(Rule::panel(order, from, to)),
+                Law::Discrete { rule: all, .. } => {
+                    let panel = taken..all.nodes.partition_point(|&node| node <= to);
+                    taken = panel.end;
+                    rule.extend_compressed(&all.nodes[panel.clone()], &all.weights[panel], order)?;
+                }
+                _ => {
+                    let (mut fine, mut start) = (Rule::default(), from);
+                    for end in knots.iter().copied().filter(|&z| from < z && z < to).chain([to]) {
+                        let weigh = |(z, width)| (self.value_at(z), width * self.latent_density(z));
+                        fine.extend(Rule::panel(order + 8, start, end).map(weigh));
+                        start = end;
+                    }
+                    rule.extend_compressed(&fine.nodes, &fine.weights, order)?;
+                }
+            }
+        }
+        Ok(rule.normalized())
+    }
+}

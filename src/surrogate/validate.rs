@@ -1,0 +1,121 @@
+//! Predictions of runs that the model has not seen, and how good they are.
+
+use super::Emulator;
+use crate::error::Result;
+use crate::numeric::exec::Exec;
+use ndarray::{ArrayView1, ArrayView2};
+
+/// Predictions beside the runs that they predict, in the output's units.
+#[derive(Clone, Debug)]
+pub struct Validation {
+    /// The output of each run.
+    pub observed: Vec<f64>,
+    /// Its predicted mean.
+    pub mean: Vec<f64>,
+    /// Its predicted standard deviation.
+    pub sd: Vec<f64>,
+}
+
+/// The root of the mean square, without overflow or underflow.
+fn root_mean_square(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let largest = values.clone().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    let (sum, count) = values
+        .fold((0.0, 0.0), |(sum, count), value| (sum + (value / largest).powi(2), count + 1.0));
+    largest * (sum / count).sqrt()
+}
+
+impl Validation {
+    /// Each run less its prediction.
+    pub fn errors(&self) -> impl Iterator<Item = f64> + Clone {
+        self.observed.iter().zip(&self.mean).map(|(observed, mean)| observed - mean)
+    }
+
+    /// Each error in standard deviations.
+    pub fn standardized(&self) -> Vec<f64> {
+        self.errors()
+            .zip(&self.sd)
+            .map(|(error, sd)| if error == 0.0 { 0.0 } else { error / sd })
+            .collect()
+    }
+
+    /// The root of the mean squared error.
+    pub fn rmse(&self) -> f64 {
+        root_mean_square(self.errors())
+    }
+
+    /// Q^2: one less the mean squared error over the variance of the runs.
+    pub fn q2(&self) -> f64 {
+        let mean = self.observed.iter().sum::<f64>() / self.observed.len() as f64;
+        1.0 - (self.rmse() / root_mean_square(self.observed.iter().map(|y| y - mean))).powi(2)
+    }
+
+    /// The share of the runs within `width` standard deviations of their prediction.
+    pub fn coverage(&self, width: f64) -> f64 {
+        self.standardized().iter().filter(|z| z.abs() <= width).count() as f64
+            / self.observed.len() as f64
+    }
+
+    /// Up to `count` runs, from the one that is the most standard deviations from its prediction.
+    pub fn worst(&self, count: usize) -> Vec<usize> {
+        let standardized = self.standardized();
+        let mut runs: Vec<usize> = (0..standardized.len()).collect();
+        runs.sort_by(|&a, &b| standardized[b].abs().total_cmp(&standardized[a].abs()));
+        runs.truncate(count);
+        runs
+    }
+}
+
+impl Emulator {
+    /// Predicts each run at the fitted hyperparameters: from the runs at the other sites, or unless
+    /// `by_site`, from its own site's other runs as well.
+    pub fn leave_one_out(
+        &self,
+        exec: &Exec,
+        include_noise: bool,
+        by_site: bool,
+    ) -> Result<Validation> {
+        let (by_member, scales) = if let Some(patchwork) = self.patchwork() {
+            let (by_site, scales) = patchwork.leave_one_out(exec)?.into_iter().unzip();
+            (vec![by_site], scales)
+        } else {
+            let each = self
+                .members
+                .iter()
+                .map(|member| member.posterior.leave_one_out(exec, &self.problem(member)));
+            (each.collect::<Result<Vec<_>>>()?, vec![(1.0, 1.0); self.observed.pooled.len()])
+        };
+        let (average, observed) = (self.average(), &self.observed);
+        let noise = if include_noise { average.noise() } else { 0.0 };
+        let predict = |(run, &site): (usize, &usize)| {
+            let y = observed.scaled(self.runs().y[(run, observed.output)]);
+            let others =
+                observed.pooled[site].without(y, observed.relative_noise(run)).filter(|_| !by_site);
+            let (mean, variance) = average.mix(|m| {
+                let (error, variance) = by_member[m][site];
+                let mean = observed.pooled[site].mean - error;
+                let Some((others, noise)) = others else { return (mean, variance) };
+                let gain = variance
+                    / (variance + self.members[m].posterior.hyper.nugget * noise)
+                        .max(f64::MIN_POSITIVE);
+                (mean + gain * (others - mean), (1.0 - gain) * variance)
+            });
+            let (variance, noise) = (scales[site].0 * variance, scales[site].1 * noise);
+            let sd = (variance + noise * observed.relative_noise(run)).sqrt();
+            (observed.natural(mean), observed.scale * sd)
+        };
+        let (mean, sd) = self.runs().site_of_run.iter().enumerate().map(predict).unzip();
+        Ok(Validation { observed: self.runs().y.column(observed.output).to_vec(), mean, sd })
+    }
+
+    /// Predicts runs that were held out, whose points have this model's columns.
+    pub fn validate(
+        &self,
+        exec: &Exec,
+        x: ArrayView2<f64>,
+        y: ArrayView1<f64>,
+        include_noise: bool,
+    ) -> Result<Validation> {
+        let (mean, sd) = self.means_and_sds(exec, x, include_noise)?;
+        Ok(Validation { observed: y.to_vec(), mean, sd })
+    }
+}
