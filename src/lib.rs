@@ -16,6 +16,7 @@
 
 pub mod analysis;
 pub mod data;
+pub mod emulator;
 pub mod error;
 pub mod ffi;
 pub mod fit;
@@ -26,7 +27,9 @@ pub mod numeric;
 pub mod options;
 pub mod persist;
 pub mod report;
+pub mod response;
 pub mod surrogate;
+pub mod warning;
 
 pub use error::{Error, ErrorKind, Result};
 pub use gp::kernel;

@@ -1,14 +1,18 @@
 //! The tuned kernels and the likelihood's derivatives, on random models of every kind, against
 //! the plain formulas and against differences.
 
+mod common;
+
+use common::formula::kernel_at;
 use gpemu::data::{Columns, Runs};
-use gpemu::gp::likelihood::{Direction, ExactLikelihood, Likelihood};
+use gpemu::gp::exact::ExactLikelihood;
+use gpemu::gp::likelihood::{Direction, Likelihood};
+use gpemu::gp::noise::Noise;
 use gpemu::gp::trend::{Trend, terms_up_to};
-use gpemu::gp::{Hyper, Variance};
+use gpemu::gp::{Assumptions, Hyper, Observed};
 use gpemu::kernel::{Correlations, Factor, Form, Kernel, Parameter, Part, Profile};
-use gpemu::ndarray::{Array2, ArrayView1, Axis};
+use gpemu::ndarray::{Array2, Axis};
 use gpemu::numeric::exec::Exec;
-use gpemu::surrogate::{Noise, Observed};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus as Random};
 use std::sync::Arc;
 
@@ -68,45 +72,6 @@ fn random_kernel(
     (kernel, parameters)
 }
 
-fn profile_at(profile: Profile, h: f64) -> f64 {
-    let [h3, h5, h7] = [3.0_f64, 5.0, 7.0].map(|twice_nu| twice_nu.sqrt() * h);
-    match profile {
-        Profile::Gaussian => (-h * h / 2.0).exp(),
-        Profile::Matern72 => (1.0 + h7 + 0.4 * h7 * h7 + h7.powi(3) / 15.0) * (-h7).exp(),
-        Profile::Matern52 => (1.0 + h5 + h5 * h5 / 3.0) * (-h5).exp(),
-        Profile::Matern32 => (1.0 + h3) * (-h3).exp(),
-        Profile::Exponential => (-h).exp(),
-        Profile::RationalQuadratic => (1.0 + h * h / 32.0).powi(-16),
-    }
-}
-
-fn kernel_at(kernel: &Kernel, a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
-    let distance = |factor: &Factor| {
-        let warped = |x: ArrayView1<f64>| {
-            let u = (x[factor.input] - factor.centre) / factor.unit + 0.5;
-            u / (u + (-factor.warp / 2.0).exp() * (1.0 - u))
-        };
-        let gap = if factor.categorical {
-            f64::from(a[factor.input] != b[factor.input])
-        } else {
-            warped(a) - warped(b)
-        };
-        gap.abs() / factor.length
-    };
-    let part_at = |part: &Part| match part.form {
-        Form::Radial => profile_at(
-            part.profile,
-            part.factors.iter().map(|f| distance(f).powi(2)).sum::<f64>().sqrt(),
-        ),
-        Form::Product => part
-            .factors
-            .iter()
-            .map(|f| 1.0 - f.share + f.share * profile_at(part.profile, distance(f)))
-            .product(),
-    };
-    kernel.parts.iter().map(|part| part.weight * part_at(part)).sum()
-}
-
 #[test]
 fn tuned_kernels_equal_their_formulas() {
     let mut random = Random::seed_from_u64(1);
@@ -131,6 +96,25 @@ fn tuned_kernels_equal_their_formulas() {
 }
 
 #[test]
+fn tuned_kernels_equal_their_formulas_at_any_length_scale() {
+    let mut random = Random::seed_from_u64(3);
+    let runs = random_runs(&mut random, 40);
+    for (case, log_length) in (0..108).map(|case| (case, -12.0 + 3.0 * (case / 18) as f64)) {
+        let (mut kernel, _) = random_kernel(&mut random, &runs, PROFILES[case % 6], case / 6 % 3);
+        kernel.parts.iter_mut().for_each(|part| part.factors[0].length = f64::exp(log_length));
+        // Sites a length scale or so apart, near one end of the range.
+        let mut sites = runs.sites.clone();
+        let (low, step) = (runs.inputs[0].low, log_length.exp().min(1.0) / 2.0);
+        sites.column_mut(0).mapv_inplace(|x| low + step * (x - low));
+        let (point, mut values) = (sites.row(3), vec![[0.0; 8]; 5]);
+        Correlations::new(&kernel, sites.view()).unwrap().at_point(point, &mut values);
+        for (site, value) in sites.rows().into_iter().zip(values.as_flattened()) {
+            assert!((value - kernel_at(&kernel, point, site)).abs() < 1e-9, "case {case}");
+        }
+    }
+}
+
+#[test]
 fn gradients_equal_differences_under_every_noise_model_and_criterion() {
     let (mut random, exec) = (Random::seed_from_u64(2), Exec::default());
     for case in 0..36 {
@@ -139,14 +123,16 @@ fn gradients_equal_differences_under_every_noise_model_and_criterion() {
             random_kernel(&mut random, &runs, PROFILES[case % 6], case / 6 % 3);
         let variances = (0..runs.x.nrows()).map(|_| random.random_range(0.001..0.01)).collect();
         let (noise, variance) = match random.random_range(0..4) {
-            0 => (Noise::Copies, Variance::Profiled),
-            1 => (Noise::Replicates, Variance::Profiled),
-            2 => (Noise::Replicates, Variance::Known(0.7)),
-            _ => (Noise::Known(variances), Variance::InverseNugget),
+            0 => (Noise::Possible, None),
+            1 => (Noise::Replicated, None),
+            2 => (Noise::Replicated, Some(0.7)),
+            _ => (Noise::Known(variances), None),
         };
-        let observed = Observed::new(runs.clone(), 0, (0.0, 1.0), noise, variance, case >= 18);
+        let assumed = Assumptions { noise, variance, restricted: case >= 18, log_slope: 0.0 };
+        let observed = Observed::new(runs.layout.clone(), runs.y.column(0).to_vec(), assumed);
         let trend =
-            Trend::unknown(terms_up_to(random.random_range(0..2), &runs.inputs), &runs).unwrap();
+            Trend::unknown(&exec, terms_up_to(random.random_range(0..2), &runs.inputs), &runs)
+                .unwrap();
         let mut likelihood = ExactLikelihood::new(&exec, observed.problem(&trend)).unwrap();
         let hyper = Hyper { kernel, nugget: 0.3, floor: 0.0 };
 

@@ -4,6 +4,7 @@ use gpemu::data::Columns;
 use gpemu::fit::{Degree, FitSettings, Method, Solver};
 use gpemu::kernel::{Form, Profile};
 use gpemu::ndarray::{Array2, arr2, s};
+use gpemu::surrogate::Kind;
 use gpemu::{Model, Options, Predictions};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -43,10 +44,15 @@ fn each_saved_model_predicts_what_it_did() {
             values.collect(),
         )
         .unwrap();
-        let gaps = predictions(&model, &table.slice(s![.., ..inputs]).to_owned())
-            - table.slice(s![.., inputs..]);
+        let points = table.slice(s![.., ..inputs]).to_owned();
+        let rewritten = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+        assert_eq!(predictions(&rewritten, &points), predictions(&model, &points), "{kind}");
+        let gaps = predictions(&model, &points) - table.slice(s![.., inputs..]);
         assert!(gaps.iter().all(|gap| gap.abs() < 1e-7), "{kind}: {gaps}");
-        assert_eq!(model.emulators[0].is_exact(), kind != "vecchia");
+        assert_eq!(
+            matches!(model.emulators[0].surrogate.kind(), Kind::Cells(_)),
+            kind == "vecchia"
+        );
     }
 }
 

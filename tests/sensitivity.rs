@@ -7,6 +7,7 @@ use gpemu::inputs::Distribution;
 use gpemu::kernel::{Form, Profile};
 use gpemu::ndarray::{Array2, ArrayView1, Axis, aview1};
 use gpemu::numeric::quadrature::Rule;
+use gpemu::surrogate::Kind;
 use gpemu::{Model, Options, report};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
@@ -154,6 +155,9 @@ fn random_models_obey_the_inequalities_and_both_routes_agree() {
             assert!((0..d).all(|k| [0.0, main[k], shapley[k], total[k], 1.0].is_sorted()));
             assert_near(&[shapley.iter().sum()], &[1.0], 1e-12);
         }
+        // The estimates keep that order by themselves, to within their error.
+        assert!(exact.adjustment < 1e-7, "{}", exact.adjustment);
+        assert!(sampled.adjustment < 2.0 * sampled.error + 5e-3, "{}", sampled.adjustment);
         assert!(exact.error < 1e-6 && sampled.error < 0.05, "{} {}", exact.error, sampled.error);
         assert_near(&shares(&sampled), &shares(&exact), 2.0 * sampled.error + 1e-9);
         assert_near(&[sampled.mean], &[exact.mean], 0.01 * exact.variance.sqrt());
@@ -188,7 +192,10 @@ fn indices_are_those_of_the_models_own_predictions() {
         let model =
             fit(&hypercube(60, 2, 3), |x| wave(x) + 0.04 * random.random::<f64>(), &options);
         // Each prediction carries this much rounding, most of which averages out.
-        let weights = model.emulators[0].members[0].posterior.weights.column(0);
+        let Kind::Mixture(mixture) = model.emulators[0].surrogate.kind() else {
+            panic!("not exact")
+        };
+        let weights = mixture.members[0].posterior.weights.column(0);
         let rounding = f64::EPSILON * weights.iter().map(|w| w * w).sum::<f64>().sqrt();
         let (ours, [first, second]) = (indices(&model, &options), brute_force(&model, &cuts));
         assert_near(
@@ -250,7 +257,7 @@ fn the_levels_of_a_categorical_input_carry_their_weights() {
     let curves = report::sensitivity::effects(&model.runs, model.effects(&options).unwrap(), 0);
     assert_eq!(curves.get_strings("level").unwrap()[..4], ["a", "b", "d", ""]);
     for (law, cause) in
-        [(("uniform", &[0.0, 3.0][..]), "categorical"), (("fixed", &[2.0]), "'unused'")]
+        [(("uniform", &[0.0, 3.0][..]), "has levels"), (("fixed", &[2.0]), "'unused'")]
     {
         assert!(model.sensitivity(&under(&[law])).unwrap_err().message.contains(cause));
     }
@@ -409,7 +416,7 @@ fn bad_requests_are_refused() {
     let mut options = unit_cube(3);
     options.fit.kernel_form = Form::Radial;
     let model = fit(&hypercube(20, 2, 12), wave, &options);
-    assert!(model.sensitivity(&options).unwrap_err().message.contains("has 2 inputs"));
+    assert!(model.sensitivity(&options).unwrap_err().message.contains("there are 2 inputs"));
     options = under(&[]);
     options.sensitivity.groups = vec![("far".into(), vec![usize::MAX])];
     assert!(model.sensitivity(&options).unwrap_err().message.contains("group 'far'"));

@@ -1,37 +1,15 @@
 //! Designs, suggestions and updates, against fresh fits and brute force.
 
+mod common;
+
+use common::{Table, fit, keep, random, run, smooth, stack, with};
 use gpemu::analysis::suggest::Goal;
 use gpemu::fit::{Method, NoiseChoice, Solver};
 use gpemu::inputs::Distribution;
 use gpemu::kernel::Profile;
-use gpemu::ndarray::{Array2, ArrayView1, ArrayView2, Axis, arr2, concatenate, s};
+use gpemu::ndarray::{ArrayView1, ArrayView2, Axis, arr2, concatenate, s};
+use gpemu::surrogate::Kind;
 use gpemu::{Model, Options};
-use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
-
-type Table = Array2<f64>;
-
-fn random(rows: usize, cols: usize, seed: u64) -> Table {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    Table::from_shape_simple_fn((rows, cols), || random.random())
-}
-
-fn run(x: &Table, simulator: impl Fn(ArrayView1<f64>) -> f64) -> Table {
-    x.map_axis(Axis(1), simulator).insert_axis(Axis(1))
-}
-
-fn smooth(x: ArrayView1<f64>) -> f64 {
-    (4.0 * x[0]).sin() + x[1] * x[1]
-}
-
-fn stack(top: &Table, bottom: &Table) -> Table {
-    concatenate![Axis(0), top.view(), bottom.view()]
-}
-
-fn with(change: impl FnOnce(&mut Options)) -> Options {
-    let mut options = Options::default();
-    change(&mut options);
-    options
-}
 
 fn strings(names: &[&str]) -> Vec<String> {
     names.iter().map(|&name| name.into()).collect()
@@ -61,14 +39,6 @@ fn held(change: impl FnOnce(&mut Options)) -> Options {
         o.fit.noise = NoiseChoice::None;
         change(o);
     })
-}
-
-fn fit(x: &Table, y: &Table, options: &Options) -> Model {
-    Model::fit(x.view(), y.view(), options).unwrap()
-}
-
-fn keep(model: &Model, x: &Table, y: &Table) -> gpemu::Result<Model> {
-    model.update(x.view(), y.view(), &with(|o| o.refit = false))
 }
 
 fn moments(model: &Model, points: &Table) -> (Vec<f64>, Vec<f64>) {
@@ -128,7 +98,7 @@ fn a_kept_model_reports_the_likelihood_that_is_worked_out_afresh() {
         let options = with(|o| (o.fit.method, o.fit.kernel) = (method, Some(Profile::Matern32)));
         let model = keep(&fit(&x, &run(&x, smooth), &options), &more, &run(&more, smooth)).unwrap();
         let afresh = model.likelihood(&options).unwrap()[0].0;
-        let reported = model.emulators[0].members[0].minus_two_log_likelihood;
+        let reported = model.emulators[0].surrogate.heaviest().estimates.minus_two_log_likelihood;
         assert!((afresh - reported).abs() < 1e-4, "{method:?}: {afresh} and {reported}");
     }
 }
@@ -148,7 +118,8 @@ fn keeping_the_hyperparameters_equals_a_fresh_fit_at_them() {
             fit(&all, &stack(&y, &more_y), &exact),
         );
         assert_same(&kept, &fresh);
-        let [a, b] = [kept, fresh].map(|m| m.emulators[0].members[0].minus_two_log_likelihood);
+        let [a, b] = [kept, fresh]
+            .map(|m| m.emulators[0].surrogate.heaviest().estimates.minus_two_log_likelihood);
         assert!((a - b).abs() < 1e-6);
 
         let nugget = held(|o| (o.fit.noise, o.fit.nugget) = (NoiseChoice::Auto, Some(0.01)));
@@ -347,7 +318,7 @@ fn a_model_of_many_runs_suggests_and_updates() {
     let mut x = random(700, 2, 1);
     x.column_mut(0).mapv_inplace(|u| 0.7 * u);
     let model = fit(&x, &run(&x, smooth), &with(|o| o.fit.solver = Solver::Vecchia));
-    assert!(!model.emulators[0].is_exact());
+    assert!(matches!(model.emulators[0].surrogate.kind(), Kind::Cells(_)));
     let points = model.suggest(4, &aim(Goal::Accuracy, |_| {})).unwrap().points;
     assert!(points.column(0).iter().all(|&x| x > 0.7) && least_distance(points.view()) > 0.1);
     let updated = keep(&model, &points, &run(&points, smooth)).unwrap();

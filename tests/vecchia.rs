@@ -1,13 +1,18 @@
 //! The solver for many runs, against the exact solver and against finite differences.
 
+mod common;
+
+use common::assert_close;
+use gpemu::emulator::Emulator;
 use gpemu::fit::{Degree, FitSettings, Method, NoiseChoice, Solver};
-use gpemu::gp::Hyper;
-use gpemu::gp::likelihood::{Direction, ExactLikelihood, Likelihood};
+use gpemu::gp::exact::ExactLikelihood;
+use gpemu::gp::likelihood::{Direction, Likelihood};
 use gpemu::gp::vecchia::{Extent, Sample, Tree, VecchiaLikelihood};
+use gpemu::gp::{Hyper, Problem};
 use gpemu::kernel::{Parameter, Profile};
 use gpemu::ndarray::{Array2, Axis, arr2, s};
 use gpemu::numeric::exec::Exec;
-use gpemu::surrogate::Emulator;
+use gpemu::surrogate::Kind;
 use gpemu::{Model, Options, Predictions};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -59,27 +64,14 @@ fn predictions(model: &Model, points: &Array2<f64>) -> Vec<f64> {
     all
 }
 
-#[track_caller]
-fn assert_close(values: &[f64], expected: &[f64], tolerance: f64) {
-    assert_eq!(values.len(), expected.len());
-    for (value, expected) in values.iter().zip(expected) {
-        assert!(
-            (value - expected).abs() <= tolerance * (1.0 + expected.abs()),
-            "{value} is not {expected}"
-        );
-    }
+fn problem(emulator: &Emulator) -> Problem<'_> {
+    emulator.surrogate.observed().problem(emulator.surrogate.heaviest().trend)
 }
 
 fn sample(emulator: &Emulator, neighbours: usize, sites: usize) -> Sample {
-    let (member, extent) = (&emulator.members[0], Extent { neighbours, sites, finest: false });
-    Sample::new(
-        &Exec::default(),
-        emulator.runs(),
-        &emulator.problem(member),
-        &member.posterior.hyper.kernel,
-        extent,
-    )
-    .unwrap()
+    let (kernel, extent) =
+        (&emulator.surrogate.heaviest().hyper.kernel, Extent { neighbours, sites, finest: false });
+    Sample::new(&Exec::default(), &emulator.runs, &problem(emulator), kernel, extent).unwrap()
 }
 
 fn directions() -> Vec<Direction> {
@@ -102,7 +94,7 @@ fn moved(hyper: &Hyper, direction: &Direction, step: f64) -> Hyper {
 
 /// Hyperparameters away from the optimum, at which rounding does not spoil a difference.
 fn elsewhere(emulator: &Emulator) -> Hyper {
-    let mut fitted = Hyper { nugget: 0.01, ..emulator.members[0].posterior.hyper.clone() };
+    let mut fitted = Hyper { nugget: 0.01, ..emulator.surrogate.heaviest().hyper.clone() };
     (0..3).for_each(|k| fitted.kernel.set(Parameter::Length(0, k), 0.0));
     directions().iter().fold(fitted, |hyper, direction| moved(&hyper, direction, -0.4))
 }
@@ -112,7 +104,7 @@ fn with_every_earlier_run_as_a_neighbour_the_likelihood_and_its_gradient_are_exa
     for settings in variants() {
         let (model, exec) = (fit(200, settings), Exec::default());
         let emulator = &model.emulators[0];
-        let (problem, hyper) = (emulator.problem(&emulator.members[0]), elsewhere(emulator));
+        let (problem, hyper) = (problem(emulator), elsewhere(emulator));
         let sample = sample(emulator, problem.size() - 1, problem.size());
         assert!(sample.blocks.len() > 1);
         let results = |likelihood: &mut dyn Likelihood| {
@@ -144,7 +136,8 @@ fn with_every_run_as_a_neighbour_the_model_is_the_exact_one() {
         let results = |model: Model| {
             let left_out = model.leave_one_out(&Options::default()).unwrap().remove(0);
             let (value, gradient) = model.likelihood(&Options::default()).unwrap().remove(0);
-            let reported = model.emulators[0].members[0].minus_two_log_likelihood;
+            let reported =
+                model.emulators[0].surrogate.heaviest().estimates.minus_two_log_likelihood;
             [
                 predictions(&model, &points),
                 left_out.mean,
@@ -155,7 +148,7 @@ fn with_every_run_as_a_neighbour_the_model_is_the_exact_one() {
             .concat()
         };
         let many = fit(200, all);
-        assert!(!many.emulators[0].is_exact());
+        assert!(matches!(many.emulators[0].surrogate.kind(), Kind::Cells(_)));
         assert_close(&results(many), &results(fit(200, fixed)), 1e-8);
     }
 }
@@ -166,8 +159,7 @@ fn with_few_neighbours_the_gradient_matches_central_differences() {
         let (model, exec) = (fit(300, settings), Exec::default());
         let emulator = &model.emulators[0];
         let (sample, hyper) = (sample(emulator, 15, 150), elsewhere(emulator));
-        let mut likelihood =
-            VecchiaLikelihood::new(&exec, emulator.problem(&emulator.members[0]), &sample);
+        let mut likelihood = VecchiaLikelihood::new(&exec, problem(emulator), &sample);
         let mut value = |direction: &Direction, step| {
             likelihood.value(&moved(&hyper, direction, step)).unwrap().unwrap().value
         };
@@ -195,7 +187,7 @@ fn each_site_lies_in_its_own_leaf_and_pruning_misses_no_neighbour() {
     };
     let model =
         Model::fit(x.view(), y.view(), &Options { fit: settings, ..Options::default() }).unwrap();
-    let (runs, kernel) = (&model.runs, &model.emulators[0].members[0].posterior.hyper.kernel);
+    let (runs, kernel) = (&model.runs, &model.emulators[0].surrogate.heaviest().hyper.kernel);
     let tree = Tree::new(&Exec::default(), runs, kernel, 25).unwrap();
     let mut seen = 0;
     for leaf in tree.cover(0) {

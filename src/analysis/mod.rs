@@ -2,3 +2,4 @@
 
 pub mod sensitivity;
 pub mod suggest;
+pub mod validation;

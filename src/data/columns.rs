@@ -1,6 +1,6 @@
 //! What a caller says about the columns of a table, and matching those columns to a model's.
 
-use super::{Runs, zeros};
+use super::{Input, Runs, zeros};
 use crate::error::{Result, counted, ensure, error};
 use ndarray::{ArrayView1, ArrayView2, CowArray, Ix2};
 use std::collections::{HashMap, HashSet};
@@ -146,10 +146,28 @@ impl Columns {
 }
 
 impl Runs {
-    /// The column of a table of `count` columns that holds each of this model's inputs.
-    pub fn locate_inputs(&self, count: usize, columns: &Columns) -> Result<Vec<usize>> {
+    /// For each of this model's inputs, the checked column of `x` that holds it, and the levels
+    /// that its codes stand for there.
+    pub(super) fn match_inputs<'a>(
+        &'a self,
+        x: ArrayView2<f64>,
+        columns: &'a Columns,
+    ) -> Result<Vec<(usize, &'a [String])>> {
         let names: Vec<&str> = self.inputs.iter().map(|input| input.name.as_str()).collect();
-        locate(&names, columns.input_names.as_deref(), count, 'x')
+        let places = locate(&names, columns.input_names.as_deref(), x.ncols(), 'x')?;
+        let levels = columns.levels_by_column(x.ncols())?;
+        let check = |(input, column): (&'a Input, usize)| {
+            let (name, given) = (&input.name, levels[column]);
+            ensure!(
+                given.is_empty() || input.is_categorical(),
+                Input,
+                "input '{name}' is numeric in the model but categorical here"
+            );
+            let given = if given.is_empty() { &input.levels } else { given };
+            columns.check_values("x", column, name, x.column(column), given.len())?;
+            Ok((column, given))
+        };
+        self.inputs.iter().zip(places).map(check).collect()
     }
 
     /// Checked points with this model's columns and level codes. Points that already have them
@@ -166,19 +184,10 @@ impl Runs {
                 return Ok(x.into());
             }
         }
-        let places = self.locate_inputs(x.ncols(), columns)?;
-        let levels = columns.levels_by_column(x.ncols())?;
+        let places = self.match_inputs(x, columns)?;
         let mut moved = x.ncols() != places.len();
         let mut recodings = Vec::new();
-        for (k, (input, &column)) in self.inputs.iter().zip(&places).enumerate() {
-            let (name, given) = (&input.name, levels[column]);
-            ensure!(
-                given.is_empty() || input.is_categorical(),
-                Input,
-                "input '{name}' is numeric in the model but categorical here"
-            );
-            let given = if given.is_empty() { &input.levels } else { given };
-            columns.check_values("x", column, name, x.column(column), given.len())?;
+        for (k, (input, &(column, given))) in self.inputs.iter().zip(&places).enumerate() {
             let known: HashMap<&String, usize> =
                 input.levels.iter().zip(0..).filter(|&(_, code)| input.seen[code]).collect();
             let codes: Vec<Option<usize>> =
@@ -187,7 +196,7 @@ impl Runs {
                 && let Some(row) =
                     x.column(column).iter().position(|&code| codes[code as usize].is_none())
             {
-                let place = columns.place("x", row, column, name);
+                let place = columns.place("x", row, column, &input.name);
                 let level = &given[x[(row, column)] as usize];
                 return Err(error!(Input, "{place} is the level '{level}', which no run has"));
             }
@@ -198,7 +207,7 @@ impl Runs {
             return Ok(x.into());
         }
         let mut points = zeros(x.nrows(), places.len())?;
-        for ((mut to, &column), codes) in
+        for ((mut to, &(column, _)), codes) in
             points.columns_mut().into_iter().zip(&places).zip(&recodings)
         {
             let recode = |value: f64| {

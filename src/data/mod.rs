@@ -2,13 +2,17 @@
 
 mod columns;
 mod extend;
+mod layout;
 pub mod sites;
 mod slips;
 
 use crate::error::{Result, counted, ensure};
 use crate::numeric::matrix::try_zeros;
 pub use columns::Columns;
+pub use layout::Layout;
 use ndarray::{Array2, ArrayView1, ArrayView2};
+use std::ops::Deref;
+use std::sync::Arc;
 
 /// The most inputs that a model takes.
 pub const MAX_INPUTS: usize = 1_000;
@@ -81,22 +85,23 @@ impl Input {
     }
 }
 
-/// A table of runs, in the user's units and order.
+/// A table of runs, in the user's units and order. It has the fields of its [`Layout`] too.
 #[derive(Clone, Debug)]
 pub struct Runs {
-    /// The columns of `x`.
-    pub inputs: Vec<Input>,
+    /// Where the runs were made.
+    pub layout: Arc<Layout>,
     /// The names of the columns of `y`.
     pub outputs: Vec<String>,
     /// A row for each run.
-    pub x: Array2<f64>,
-    /// A row for each run.
     pub y: Array2<f64>,
-    /// The distinct rows of `x`. Their order does not depend on that of the runs, and any leading
-    /// part of them is a fair sample of the whole.
-    pub sites: Array2<f64>,
-    /// The row of `sites` at which each run was made.
-    pub site_of_run: Vec<usize>,
+}
+
+impl Deref for Runs {
+    type Target = Layout;
+
+    fn deref(&self) -> &Layout {
+        &self.layout
+    }
 }
 
 impl Runs {
@@ -116,23 +121,28 @@ impl Runs {
         let names = columns::complete_names(columns.input_names.as_deref(), x.ncols(), 'x')?;
         let outputs = columns::complete_names(columns.output_names.as_deref(), y.ncols(), 'y')?;
         let levels = columns.levels_by_column(x.ncols())?;
-        let (x, y) = (copy(x)?, copy(y)?);
+        let (mut x, y) = (copy(x)?, copy(y)?);
         let mut inputs = Vec::new();
         for (k, (name, levels)) in names.into_iter().zip(levels).enumerate() {
             columns.check_values("x", k, &name, x.column(k), levels.len())?;
-            inputs.push(Input::observe(name, levels.to_vec(), x.column(k))?);
+            let input = Input::observe(name, levels.to_vec(), x.column(k))?;
+            // Rounding must not make one site into several.
+            if input.is_constant() {
+                x.column_mut(k).fill(input.low);
+            }
+            inputs.push(input);
         }
         for (k, name) in outputs.iter().enumerate() {
             columns.check_values("y", k, name, y.column(k), 0)?;
         }
         let site_of_run = group(x.view());
-        let sites = sites::gather(x.view(), &site_of_run)?;
-        Ok(Self { inputs, outputs, x, y, sites, site_of_run })
+        Ok(Self { layout: Arc::new(Layout::new(inputs, x, site_of_run)?), outputs, y })
     }
 
-    /// Whether a point lies outside the range of the runs in any numeric input.
-    pub fn excludes(&self, point: ArrayView1<f64>) -> bool {
-        self.inputs.iter().zip(point).any(|(input, &x)| x < input.low || x > input.high)
+    /// Whether every run has the same value of an output, but for rounding.
+    pub fn is_constant(&self, output: usize) -> bool {
+        let y = self.y.column(output);
+        y.iter().all(|&value| is_rounding(value, y[0]))
     }
 }
 

@@ -1,60 +1,38 @@
 //! The default fit: searches each [`Family`], and keeps the two models that predict best.
 
-use super::average::{Scored, best_two, contenders};
-use super::family::Family;
-use super::plan::{Nugget, Plan};
-use super::search::{Candidate, evaluation_work, subset_sizes};
-use super::settings::FitSettings;
+use super::average::{Scored, contenders};
+use super::search::{Contest, Rung, Search};
+use super::space::Candidate;
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::gp::Hyper;
-use crate::numeric::exec::Exec;
 use crate::numeric::optimize::Patience;
-use crate::surrogate::Emulator;
+use crate::surrogate::{Family, Process};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// The log nugget that a new stage of the search starts from, at least. A nugget at its floor
 /// would hide any noise that the stage could find.
 pub const FRESH_NUGGET: f64 = -12.0;
 
-struct Search<'a> {
-    exec: &'a Exec<'a>,
-    plan: &'a Plan,
-    settings: &'a FitSettings,
-    /// The number of leading sites that are fitted.
-    size: usize,
-}
+struct Auto<'a>(Search<'a>);
 
-impl Search<'_> {
-    fn work(&self, evaluations: f64) -> f64 {
-        evaluations * evaluation_work(self.size, 60.0 + 16.0 * self.plan.factors.len() as f64)
-    }
-
-    /// Runs a task on each item: side by side, or for large matrices in turn with all the threads.
-    fn each<T: Send, R: Send>(
-        &self,
-        items: impl IntoIterator<Item = T>,
-        task: impl Fn(T) -> Result<R> + Sync,
-    ) -> Result<Vec<R>> {
-        self.exec.map(if self.size > 500 { 0.0 } else { self.work(60.0) }, items, task)
-    }
-
+impl Auto<'_> {
     /// Searches a family from its own start, without warps: free from the start, they lead astray.
-    fn begin(&self, family: Family) -> Result<Candidate> {
-        let Self { exec, plan, settings, size } = *self;
-        let start = family.unwarped().start(plan, settings)?;
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
-        let patience = Patience::ROUGH;
-        let mut best = start.clone().descend(exec, plan, size, patience)?;
-        for _ in 1..settings.starts.unwrap_or(1) {
+    fn begin(&self, family: Family, size: usize) -> Result<Candidate> {
+        let (search, start) = (self.0, self.0.start(family, false)?);
+        let descend = |start| search.descend(start, Rung::Sites(size), Patience::ROUGH);
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(search.settings.seed);
+        let mut best = descend(start.clone())?;
+        for _ in 1..search.settings.starts.unwrap_or(1) {
             let mut other = start.clone();
             for (x, bound) in other.x.iter_mut().zip(&other.space.bounds) {
                 *x += bound.stride * random.random_range(-1.0..1.0);
             }
-            let other = other.descend(exec, plan, size, patience)?;
+            let other = descend(other)?;
             best = if other.value < best.value { other } else { best };
         }
-        if family == Family::SMOOTH && best.leaves_detail(size) {
-            best = start.look_closer(exec, plan, size, best.value)?.unwrap_or(best);
+        if family == Family::Unwarped && best.leaves_detail(size) {
+            best = start.look_closer(&search, size, best.value)?.unwrap_or(best);
         }
         Ok(best)
     }
@@ -62,102 +40,95 @@ impl Search<'_> {
     /// Searches a family from the given hyperparameters.
     fn resume(
         &self,
-        family: Family,
-        hyper: &Hyper,
+        (family, hyper): (Family, Hyper),
+        size: usize,
         least_nugget: f64,
         patience: Patience,
     ) -> Result<Scored> {
-        let mut candidate = family.start(self.plan, self.settings)?;
-        candidate.move_to(hyper);
+        let mut candidate = self.0.start(family, true)?;
+        candidate.move_to(&hyper);
         candidate.raise_nugget(least_nugget);
-        self.finish(candidate.descend(self.exec, self.plan, self.size, patience)?)
+        self.finish(self.0.descend(candidate, Rung::Sites(size), patience)?, size)
     }
 
     /// Settles whether a candidate keeps its nugget, and scores it.
-    fn finish(&self, mut candidate: Candidate) -> Result<Scored> {
-        let Self { exec, plan, size, .. } = *self;
-        if plan.nugget == Nugget::Optional {
-            let bare = candidate.without_nugget().descend(exec, plan, size, Patience::NONE)?;
-            if bare.is_as_good_as(&candidate) {
-                candidate = bare;
-            }
-        }
-        Scored::new(exec, plan, &candidate, size)
+    fn finish(&self, candidate: Candidate, size: usize) -> Result<Scored> {
+        let candidate = self.0.settle_nugget(candidate, Rung::Sites(size), |_| None)?;
+        Scored::new(self.0.exec, self.0.plan, &candidate, size)
     }
 
-    /// Every family from its own start, as two chains. The smooth one may also go without warps.
-    fn afresh(&self) -> Result<Vec<Scored>> {
-        let chains = self.each(
-            [(Family::SMOOTH, true), (Family::ROUGH, false)],
-            |(family, keep_unwarped)| {
-                let unwarped = self.begin(family)?;
-                let hyper = unwarped.space.hyper(&unwarped.x, self.size);
-                let mut found = vec![self.resume(
-                    family,
-                    &hyper,
-                    FRESH_NUGGET,
-                    Patience { gain: 0.15, steps: 40 },
-                )?];
-                if keep_unwarped {
-                    found.push(self.finish(unwarped)?);
-                }
-                Ok(found)
-            },
-        )?;
-        Ok(best_two(chains.into_iter().flatten().collect()))
+    /// Every family from its own start, as two chains.
+    fn afresh(&self, size: usize) -> Result<Vec<Scored>> {
+        let chains = vec![(Family::Unwarped, Family::Smooth), (Family::Rough, Family::Rough)];
+        let chains = self.0.each(size, chains, |(first, second)| {
+            let unwarped = self.begin(first, size)?;
+            let patience = Patience { gain: 0.15, steps: 40 };
+            let mut found =
+                vec![self.resume((second, unwarped.hyper(size)), size, FRESH_NUGGET, patience)?];
+            if first != second {
+                found.push(self.finish(unwarped, size)?);
+            }
+            Ok(found)
+        })?;
+        Ok(chains.into_iter().flatten().collect())
     }
 
     /// Finishes what searches of fewer sites began.
-    fn polish(&self, hypers: Vec<Hyper>, least_nugget: f64) -> Result<Vec<Scored>> {
-        let patience = Patience { gain: (self.size as f64 / 1000.0).max(0.3), steps: 10 };
-        let known =
-            hypers.into_iter().filter_map(|hyper| Some((Family::of(&hyper.kernel)?, hyper)));
-        Ok(best_two(
-            self.each(known, |(family, hyper)| {
-                self.resume(family, &hyper, least_nugget, patience)
-            })?,
-        ))
+    fn polish(
+        &self,
+        begun: Vec<(Family, Hyper)>,
+        size: usize,
+        least_nugget: f64,
+    ) -> Result<Vec<Scored>> {
+        let patience = Patience { gain: (size as f64 / 1000.0).max(0.3), steps: 10 };
+        let field =
+            self.0.each(size, begun, |one| self.resume(one, size, least_nugget, patience))?;
+        Ok(self.prune(field, size))
+    }
+}
+
+impl Contest for Auto<'_> {
+    type Entry = Scored;
+
+    fn advance(&mut self, field: Vec<Scored>, size: usize) -> Result<Vec<Scored>> {
+        if field.is_empty() {
+            return self.afresh(size);
+        }
+        let mut field = self.polish(contenders(field), size, FRESH_NUGGET)?;
+        if let Some(to_beat) = field[0].to_beat
+            && let Some(closer) =
+                self.0.start(Family::Smooth, true)?.look_closer(&self.0, size, to_beat)?
+        {
+            field.push(self.finish(closer, size)?);
+        }
+        Ok(field)
+    }
+
+    fn score(entry: &Scored) -> f64 {
+        entry.expected_error
+    }
+
+    fn cut(&self, _: f64, _: usize) -> (usize, f64) {
+        (2, f64::INFINITY)
     }
 }
 
 /// The best two models of the first `size` sites, the better first.
-pub fn choose(
-    exec: &Exec,
-    plan: &Plan,
-    settings: &FitSettings,
-    size: usize,
-) -> Result<Vec<Scored>> {
-    let sizes = subset_sizes(plan, size, (12 * plan.factors.len()).max(200));
-    let stages: Vec<Search> =
-        sizes.into_iter().map(|size| Search { exec, plan, settings, size }).collect();
-    exec.plan(stages[0].work(20.0 + 30.0 * settings.starts.unwrap_or(1) as f64));
-    stages[1..].iter().for_each(|stage| exec.plan(stage.work(12.0)));
-    let mut field = stages[0].afresh()?;
-    for stage in &stages[1..] {
-        field = stage.polish(contenders(field), FRESH_NUGGET)?;
-        if let Some(to_beat) = field[0].to_beat
-            && let Some(closer) = Family::SMOOTH
-                .start(plan, settings)?
-                .look_closer(exec, plan, stage.size, to_beat)?
-        {
-            field.push(stage.finish(closer)?);
-            field = best_two(field);
-        }
-    }
-    Ok(field)
+pub fn choose(search: Search, size: usize) -> Result<Vec<Scored>> {
+    let ladder = search.ladder(size, (12 * search.plan.factors.len()).max(200));
+    let starts = search.settings.starts.unwrap_or(1) as f64;
+    search.exec.plan(search.work(ladder[0], 20.0 + 30.0 * starts));
+    ladder[1..].iter().for_each(|&size| search.exec.plan(search.work(size, 12.0)));
+    Auto(search).climb(&ladder)
 }
 
 /// The models of an earlier fit, moved to suit the present runs.
-pub fn refit(
-    exec: &Exec,
-    plan: &Plan,
-    settings: &FitSettings,
-    earlier: &Emulator,
-) -> Result<Vec<Scored>> {
-    let search = Search { exec, plan, settings, size: plan.size() };
-    exec.plan(search.work(8.0));
-    search.polish(
-        earlier.members.iter().map(|member| plan.adopt(earlier, member)).collect(),
-        f64::NEG_INFINITY,
-    )
+pub fn refit(search: Search, earlier: &Emulator) -> Result<Vec<Scored>> {
+    let size = search.plan.size();
+    search.exec.plan(search.work(size, 8.0));
+    let mut processes = earlier.surrogate.processes();
+    processes
+        .retain(|process| !matches!(process.estimates.family, Family::Textbook | Family::Radial));
+    let adopt = |process: &Process| (process.estimates.family, search.plan.adopt(earlier, process));
+    Auto(search).polish(processes.iter().map(adopt).collect(), size, f64::NEG_INFINITY)
 }

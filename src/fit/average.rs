@@ -1,46 +1,52 @@
 //! Weighs models by their leave-one-out errors, and calibrates their variances by the same.
 
-use super::family::Family;
 use super::plan::Plan;
-use super::search::Candidate;
+use super::space::Candidate;
 use crate::data::Input;
 use crate::error::{Result, counted};
-use crate::gp::noise::Pooled;
 use crate::gp::{Exact, Hyper, Problem, Whitened};
 use crate::numeric::exec::Exec;
 use crate::numeric::simd::dot;
-use crate::surrogate::{Member, Noise};
+use crate::surrogate::calibration::{expected_square, variance_shown};
+use crate::surrogate::{Estimates, Family, Member};
+use crate::warning::{Warning, warning};
 use ndarray::{Array2, ArrayView1};
 use statrs::statistics::Statistics;
-
-/// How a warning that the runs are too few starts.
-const UNRESOLVED: &str = "the runs do not resolve";
-
-/// Whether a warning is one of [`unresolved`]. A model and its file hold warnings as text.
-pub fn says_unresolved(warning: &str) -> bool {
-    warning.starts_with(UNRESOLVED)
-}
 
 /// A model that has been conditioned and left out of one site at a time.
 pub struct Scored {
     /// The calibrated model.
     member: Member,
-    /// Its leave-one-out error at each site, in scaled units.
+    /// Its leave-one-out error at each site, in latent units.
     errors: Vec<f64>,
     /// The sum of their squares, less the part that is noise.
     squared_misfit: f64,
     /// The error that is expected of it at new points.
-    expected_error: f64,
+    pub expected_error: f64,
     /// How many times larger that is than its leave-one-out error, for its hyperparameters' sake.
-    flattery: f64,
+    penalty: f64,
     /// The objective of its search, if that may have missed fine detail.
     pub to_beat: Option<f64>,
 }
 
 impl Scored {
-    /// The hyperparameters, and nothing that is large.
-    pub fn into_hyper(self) -> Hyper {
-        self.member.posterior.hyper
+    /// The family and the hyperparameters, and nothing that is large.
+    pub fn into_hyper(self) -> (Family, Hyper) {
+        (self.member.estimates.family, self.member.posterior.hyper)
+    }
+
+    /// The posterior of the widened process. Noise that was measured has not widened with it, so
+    /// the nugget is now smaller, and the process is conditioned again.
+    fn into_member(self, exec: &Exec, plan: &Plan) -> Result<Member> {
+        let (Member { estimates, posterior }, observed) = (&self.member, &plan.observed);
+        if !observed.assumed.noise.is_measured() {
+            return Ok(self.member);
+        }
+        let hyper =
+            Hyper { nugget: estimates.noise / estimates.variance(), ..posterior.hyper.clone() };
+        let (posterior, at) = Exact::condition(exec, &observed.problem(&posterior.trend), hyper)?;
+        let minus_two_log_likelihood = observed.natural_likelihood(&at);
+        Ok(Member { posterior, estimates: Estimates { minus_two_log_likelihood, ..*estimates } })
     }
 
     /// Conditions a candidate on the first `size` sites.
@@ -49,15 +55,7 @@ impl Scored {
         let problem = candidate.problem(plan, size);
         let left_out = member.posterior.keep_left_out(exec, &problem)?;
         let hyper = &member.posterior.hyper;
-        // The floor is no part of a predicted sd, so it is left out here too, as far as is safe.
-        let expected = |variance: f64, site: &Pooled| {
-            (variance + hyper.nugget * site.noise).max(0.02 * hyper.diagonal(site))
-        };
-        let squares = left_out
-            .iter()
-            .zip(problem.pooled)
-            .map(|(&(error, variance), site)| error * error / expected(variance, site));
-        let seen = squares.sum::<f64>() / size as f64;
+        let seen = variance_shown(hyper, problem.pooled, left_out, (0.0, 0.0));
 
         // On a grid, a run shares each coordinate with others, so leaving it out tests little. The
         // model's own sd says how much harder the points between the runs are; twice is chance.
@@ -65,9 +63,9 @@ impl Scored {
             .iter()
             .zip(problem.pooled)
             .map(|((_, variance), site)| (variance + hyper.diagonal(site)).sqrt());
-        let blindness = sd_between(exec, plan, &problem, &member.posterior)?
+        let hardness = sd_between(exec, plan, &problem, &member.posterior)?
             / (2.0 * sds.sum::<f64>() / size as f64);
-        let seen = if blindness > 1.0 { seen.max(member.variance) } else { seen };
+        let seen = if hardness > 1.0 { seen.max(member.estimates.fitted_variance) } else { seen };
 
         // The hyperparameters have seen the run that is left out, so its error is too small, the
         // more so the more of them there are for each site. docs/default-fit.md has the basis.
@@ -77,26 +75,38 @@ impl Scored {
         // With few runs the variance is itself so uncertain that the errors have heavy tails.
         let runs: f64 = problem.pooled.iter().map(|site| 1.0 + site.repeats).sum();
         let inflation = optimism * (1.0 + (20.0 / runs).powi(3).min(7.0));
-        if plan.observed.noise == Noise::Copies {
-            member.noise = seen * optimism.sqrt() * hyper.nugget;
-            member.variance = seen * inflation;
-        } else {
+        let estimates = &mut member.estimates;
+        let variance = if plan.observed.assumed.noise.is_measured() {
             // Replicates or the user have measured the noise, which may be all of the errors.
-            member.variance = member.variance.max(seen) * inflation;
-        }
+            estimates.fitted_variance.max(seen) * inflation
+        } else {
+            // One factor scales the process and the noise. The noise's own share needs less.
+            let pairs = left_out.iter().zip(problem.pooled);
+            let (own, whole) = pairs.fold((0.0, 1e-300), |(own, whole), (&(_, variance), site)| {
+                (own + hyper.nugget * site.noise, whole + variance + hyper.nugget * site.noise)
+            });
+            let variance = seen * (inflation + (optimism.sqrt() - inflation) * own / whole);
+            estimates.noise = variance * hyper.nugget;
+            variance
+        };
+        estimates.widening = variance / estimates.fitted_variance.max(f64::MIN_POSITIVE);
         let errors: Vec<f64> = left_out.iter().map(|&(error, _)| error).collect();
         let misfits = left_out.iter().zip(problem.pooled).map(|(&(error, variance), site)| {
-            error * error * (1.0 - hyper.nugget * site.noise / expected(variance, site).max(1e-300))
+            error
+                * error
+                * (1.0
+                    - hyper.nugget * site.noise
+                        / expected_square(hyper, site, variance).max(1e-300))
         });
         let squared_misfit = misfits.sum();
         // Between the mean absolute error, which is steady, and the RMSE, which is what counts.
         let absolute = errors.iter().map(|error| error.abs()).sum::<f64>() / size as f64;
         let typical = (absolute * (dot(&errors, &errors) / size as f64).sqrt()).sqrt();
-        let flattery = parameters_per_site.exp();
-        let expected_error = (typical * flattery * blindness.max(1.0)).max(1e-300);
+        let penalty = parameters_per_site.exp();
+        let expected_error = (typical * penalty * hardness.max(1.0)).max(1e-300);
         let value = candidate.value - 2.0 * candidate.trend.log_units();
         let to_beat = candidate.leaves_detail(size).then_some(value);
-        Ok(Self { member, errors, squared_misfit, expected_error, flattery, to_beat })
+        Ok(Self { member, errors, squared_misfit, expected_error, penalty, to_beat })
     }
 }
 
@@ -105,7 +115,7 @@ fn sd_between(exec: &Exec, plan: &Plan, problem: &Problem, posterior: &Exact) ->
     const POINTS: usize = 16;
     /// Far from any simple fraction, so that the points miss a grid.
     const GOLDEN: f64 = 0.381_966;
-    let (sites, inputs) = (problem.sites(), &plan.observed.runs.inputs);
+    let (sites, inputs) = (problem.sites(), &plan.observed.layout.inputs);
     // An input with two values is a switch, which has nothing between them.
     let is_switch = |(input, values): (&Input, ArrayView1<f64>)| {
         input.is_categorical() || values.iter().all(|&x| x == input.low || x == input.high)
@@ -127,13 +137,6 @@ fn sd_between(exec: &Exec, plan: &Plan, problem: &Problem, posterior: &Exact) ->
     Ok(variances.iter().map(|variance| (variance + noise).sqrt()).sum::<f64>() / POINTS as f64)
 }
 
-/// The two models with the least error, the better first.
-pub fn best_two(mut models: Vec<Scored>) -> Vec<Scored> {
-    models.sort_by(|a, b| a.expected_error.total_cmp(&b.expected_error));
-    models.truncate(2);
-    models
-}
-
 /// Whether averaging two models would gain nothing for twice the time in every prediction.
 fn are_alike(best: &Scored, second: &Scored) -> bool {
     /// With fewer sites, two models can agree on the runs that are left out and differ elsewhere.
@@ -144,24 +147,27 @@ fn are_alike(best: &Scored, second: &Scored) -> bool {
     best.errors.len() >= LEAST_SITES && gap < GAP * best.squared_misfit
 }
 
-/// The hyperparameters of those of the [`best_two`] on a subset that are worth more sites. Two
+/// The hyperparameters of those of the best two on a subset that are worth more sites. Two
 /// families that agree there may yet part.
-pub fn contenders(mut models: Vec<Scored>) -> Vec<Hyper> {
+pub fn contenders(mut models: Vec<Scored>) -> Vec<(Family, Hyper)> {
     /// More runs do not make up for so many times the error.
     const HOPELESS: f64 = 2.5;
-    let family =
-        |model: &Scored| Family::of(&model.member.posterior.hyper.kernel).map(Family::unwarped);
+    let is_rough = |model: &Scored| model.member.estimates.family == Family::Rough;
     if let [best, second] = &models[..]
         && (second.expected_error > HOPELESS * best.expected_error
-            || (family(best) == family(second) && are_alike(best, second)))
+            || (is_rough(best) == is_rough(second) && are_alike(best, second)))
     {
         models.truncate(1);
     }
     models.into_iter().map(Scored::into_hyper).collect()
 }
 
-/// The members of the average of the [`best_two`], and a warning if it predicts poorly.
-pub fn average(plan: &Plan, mut models: Vec<Scored>) -> (Vec<Member>, Option<String>) {
+/// The members of the average of the best two, and a warning if it predicts poorly.
+pub fn average(
+    exec: &Exec,
+    plan: &Plan,
+    mut models: Vec<Scored>,
+) -> Result<(Vec<Member>, Option<Warning>)> {
     /// A lighter member than this is not worth its time in every prediction.
     const LEAST_WEIGHT: f64 = 0.2;
     if let [best, second] = &mut models[..] {
@@ -171,24 +177,28 @@ pub fn average(plan: &Plan, mut models: Vec<Scored>) -> (Vec<Member>, Option<Str
         // With a handful of sites, a small error is as likely luck, and the second model stays.
         let weight = (odds / (1.0 + odds)).max(0.5 - plan.size() as f64 / 40.0);
         if weight >= LEAST_WEIGHT && !are_alike(best, second) {
-            (best.member.weight, second.member.weight) = (1.0 - weight, weight);
+            (best.member.estimates.weight, second.member.estimates.weight) = (1.0 - weight, weight);
         } else {
             models.truncate(1);
         }
     }
-    let error =
-        |i: usize| models.iter().map(|model| model.member.weight * model.errors[i]).sum::<f64>();
+    let error = |i: usize| {
+        models.iter().map(|model| model.member.estimates.weight * model.errors[i]).sum::<f64>()
+    };
     let squared = (0..plan.size()).map(|i| error(i).powi(2)).sum::<f64>() / plan.size() as f64;
-    let warning = unresolved(plan, squared * models[0].flattery.powi(2));
-    (models.into_iter().map(|model| model.member).collect(), warning)
+    let warning = unresolved(plan, squared * models[0].penalty.powi(2));
+    Ok((
+        models.into_iter().map(|model| model.into_member(exec, plan)).collect::<Result<_>>()?,
+        warning,
+    ))
 }
 
-/// A warning if there are too few runs to tell, or if the expected squared error, in scaled units,
+/// A warning if there are too few runs to tell, or if the expected squared error, in latent units,
 /// is more than a quarter of the variance.
-pub fn unresolved(plan: &Plan, squared_error: f64) -> Option<String> {
+pub fn unresolved(plan: &Plan, squared_error: f64) -> Option<Warning> {
     let missed =
         squared_error / plan.observed.pooled.iter().map(|site| site.mean).population_variance();
-    let (name, sites, inputs) = (plan.observed.name(), plan.size(), plan.factors.len());
+    let (name, sites, inputs) = (&plan.name, plan.size(), plan.factors.len());
     let reason = if missed > 0.25 && missed.is_finite() {
         format!(
             "the model misses about {:.0}% of its variance. It needs more runs, or is mostly noise",
@@ -203,5 +213,5 @@ pub fn unresolved(plan: &Plan, squared_error: f64) -> Option<String> {
     } else {
         return None;
     };
-    Some(format!("{UNRESOLVED} '{name}': {reason}"))
+    Some(warning!(Unresolved, "the runs do not resolve '{name}': {reason}"))
 }

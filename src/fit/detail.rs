@@ -4,13 +4,20 @@
 //! Only where the sites are dense, which takes few inputs, can shorter ones do better.
 
 use super::plan::Plan;
-use super::search::{Candidate, Surface};
+use super::search::{Rung, Search};
+use super::space::Candidate;
 use crate::error::Result;
-use crate::gp::Variance;
 use crate::gp::kernel::Factor;
-use crate::numeric::exec::Exec;
 use crate::numeric::optimize::{Objective, Patience};
 
+/// Rough searches that end closer than this in -2 log L have found the same optimum.
+pub const SAME_OPTIMUM: f64 = 2.0;
+/// The log length scales that are tried, above the spacing of the sites: 2, 4 and 8 times it.
+const ABOVE_SPACING: [f64; 3] = [0.7, 1.4, 2.1];
+/// Unless the usual start is about three times the spacing, it has already looked closely.
+const LEAST_ROOM: f64 = 1.2;
+/// The log nugget of a closer look: too small to hide detail, and large enough to grow.
+const QUIET_NUGGET: f64 = -10.0;
 /// Up to so many sites, a search from the short length scales is made whatever they promise.
 const CHEAP: usize = 400;
 
@@ -26,41 +33,45 @@ pub fn spacing_level(inputs: usize, sites: usize) -> f64 {
 
 /// The log of the share of an input's range that most sites lie in, if it is a small one.
 fn crowding(plan: &Plan, factor: &Factor, size: usize) -> f64 {
-    let sites = &plan.observed.runs.sites;
+    let sites = &plan.observed.layout.sites;
     let mut values: Vec<f64> = (0..size).map(|site| sites[(site, factor.input)]).collect();
     values.sort_unstable_by(f64::total_cmp);
     let share = 2.0 * (values[3 * size / 4] - values[size / 4]) / factor.unit;
+    // Evenly spread sites give 1, and a share of almost nothing is a single value.
     if factor.categorical || !(1e-6..0.3).contains(&share) { 0.0 } else { share.ln().round() }
 }
 
 impl Candidate {
     /// Whether the search left a nugget that matters, or errors of more than a few per cent.
     pub fn leaves_detail(&self, size: usize) -> bool {
-        self.value > -4.0 * size as f64 || self.space.hyper(&self.x, size).nugget > 1e-8
+        // A site that is predicted with an sd of 3% adds log(2 pi 0.03^2) + 1, about -4.
+        self.value > -4.0 * size as f64 || self.hyper(size).nugget > 1e-8
     }
 
     /// The optimum near the best of some short length scales, if its objective is under `to_beat`.
     /// The log length scales are this start's first coordinates.
     pub fn look_closer(
         mut self,
-        exec: &Exec,
-        plan: &Plan,
+        search: &Search,
         size: usize,
         to_beat: f64,
     ) -> Result<Option<Self>> {
+        let plan = search.plan;
         let inputs = plan.length_bounds.as_ref().map_or(0, Vec::len);
         let offsets: Vec<f64> =
             plan.factors[..inputs].iter().map(|factor| crowding(plan, factor, size)).collect();
         let (middle, spacing) = (middle_level(inputs), spacing_level(inputs, size));
-        if inputs == 0 || middle - spacing - offsets.iter().copied().fold(0.0, f64::min) < 1.2 {
+        if inputs == 0
+            || middle - spacing - offsets.iter().copied().fold(0.0, f64::min) < LEAST_ROOM
+        {
             return Ok(None);
         }
-        if self.space.has_nugget() && plan.observed.variance != Variance::InverseNugget {
-            *self.x.last_mut().expect("the nugget is a coordinate") = -10.0;
+        if self.space.has_nugget() && !plan.nugget_is_precision() {
+            *self.x.last_mut().expect("the nugget is a coordinate") = QUIET_NUGGET;
         }
-        let mut surface = Surface::new(exec, self.problem(plan, size), &self.space)?;
+        let mut surface = search.surface(&self, size)?;
         let mut best = (f64::INFINITY, self.x.clone());
-        for level in [0.7, 1.4, 2.1].map(|above| spacing + above) {
+        for level in ABOVE_SPACING.map(|above| spacing + above) {
             let mut x = self.x.clone();
             for ((x, offset), bound) in x.iter_mut().zip(&offsets).zip(&self.space.bounds) {
                 *x = (level + offset).clamp(bound.low, bound.high);
@@ -75,7 +86,7 @@ impl Candidate {
         if size > CHEAP && self.value >= to_beat {
             return Ok(None);
         }
-        let found = self.descend(exec, plan, size, Patience::ROUGH)?;
-        Ok((found.value < to_beat - 2.0).then_some(found))
+        let found = search.descend(self, Rung::Sites(size), Patience::ROUGH)?;
+        Ok((found.value < to_beat - SAME_OPTIMUM).then_some(found))
     }
 }

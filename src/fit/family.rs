@@ -3,21 +3,20 @@
 //! Each is a sum of two product kernels with the same warps and proportional length scales. A part
 //! with shares can be nearly additive; the plain part beside it takes up the interactions.
 
-use super::plan::Plan;
 use super::prior::Belief;
-use super::search::{Candidate, Space};
-use super::settings::FitSettings;
+use super::search::Search;
+use super::space::{Candidate, Space};
 use crate::error::Result;
-use crate::gp::Variance;
 use crate::gp::kernel::{Form, Kernel, Parameter, Part, Profile};
 use crate::gp::trend::{Trend, terms_up_to};
+use crate::surrogate::Family;
 
 /// The range of a log length scale, unless the user bounds it.
 const LOG_LENGTHS: (f64, f64) = (-9.0, 8.0);
 
 /// A family of kernels.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Family {
+struct Recipe {
     /// The profiles of the part that sets the length scales, and of the one that follows it.
     profiles: [Profile; 2],
     /// Which of the two has shares.
@@ -30,9 +29,9 @@ pub struct Family {
     linear: bool,
 }
 
-impl Family {
+impl Recipe {
     /// For smooth simulators: a very smooth kernel with shares, and a Gaussian for finer detail.
-    pub const SMOOTH: Self = Self {
+    const SMOOTH: Self = Self {
         profiles: [Profile::RationalQuadratic, Profile::Gaussian],
         shared: 0,
         share_mean: 2.0,
@@ -42,7 +41,7 @@ impl Family {
 
     /// For kinks and steep edges: a Gaussian, and rougher detail that is mostly in one input at a
     /// time.
-    pub const ROUGH: Self = Self {
+    const ROUGH: Self = Self {
         profiles: [Profile::Gaussian, Profile::Matern52],
         shared: 1,
         share_mean: -2.0,
@@ -50,44 +49,33 @@ impl Family {
         linear: true,
     };
 
-    /// The same family with no warps.
-    pub fn unwarped(self) -> Self {
-        Self { warp_sd: None, ..self }
+    fn of(family: Family) -> Self {
+        match family {
+            Family::Rough => Self::ROUGH,
+            Family::Unwarped => Self { warp_sd: None, ..Self::SMOOTH },
+            _ => Self::SMOOTH,
+        }
     }
 
-    /// Whether a kernel is of this family, with or without its warps.
-    pub fn has(&self, kernel: &Kernel) -> bool {
-        kernel.parts.len() == 2
-            && kernel.parts[self.shared].factors.iter().any(|factor| factor.share < 1.0)
-    }
-
-    /// The family that a kernel is of, if any.
-    pub fn of(kernel: &Kernel) -> Option<Self> {
-        let family = [Self::SMOOTH, Self::ROUGH].into_iter().find(|family| family.has(kernel))?;
-        let first = &kernel.parts[0];
-        Some(if first.factors.iter().any(|factor| factor.warp != 0.0) {
-            family
-        } else {
-            family.unwarped()
-        })
-    }
-
-    fn trend(&self, plan: &Plan, settings: &FitSettings) -> Result<Trend> {
-        let runs = &plan.observed.runs;
+    fn trend(&self, &Search { exec, plan, settings }: &Search) -> Result<Trend> {
+        let runs = &plan.observed.layout;
         let given = settings.trend.is_some()
             || settings.trend_powers.is_some()
             || settings.trend_coefficients.is_some();
         if self.linear && !given && plan.size() > 2 * plan.factors.len() + 4 {
             let mut terms = terms_up_to(1, &runs.inputs);
             terms.retain(|term| term.iter().all(|&(k, _)| !runs.inputs[k].is_constant()));
-            Trend::unknown(terms, runs)
+            Trend::unknown(exec, terms, runs)
         } else {
             Ok(plan.trend.clone())
         }
     }
+}
 
-    /// The family at the point where its search starts.
-    pub fn start(&self, plan: &Plan, settings: &FitSettings) -> Result<Candidate> {
+impl Search<'_> {
+    /// A family at the point where its search starts. Unless `warped`, its warps are held at 0.
+    pub fn start(&self, family: Family, warped: bool) -> Result<Candidate> {
+        let (recipe, Search { plan, settings, .. }) = (Recipe::of(family), *self);
         let part = |profile| Part {
             weight: 0.5,
             profile,
@@ -95,7 +83,7 @@ impl Family {
             factors: plan.factors.clone(),
         };
         let mut space = Space::new(Kernel {
-            parts: settings.kernel.map_or(self.profiles, |given| [given; 2]).map(part).into(),
+            parts: settings.kernel.map_or(recipe.profiles, |given| [given; 2]).map(part).into(),
         });
         let mut x = Vec::new();
         let inputs = 0..plan.factors.len();
@@ -129,15 +117,17 @@ impl Family {
             (-1.0, 1.0, false),
         );
         add(vec![(vec![Parameter::Balance], (-25.0, 12.0))], -4.0, 3.0, (-4.0, 5.0, false));
-        let share = |k| (vec![Parameter::Share(self.shared, k)], (-16.0, 10.0));
+        let share = |k| (vec![Parameter::Share(recipe.shared, k)], (-16.0, 10.0));
         add(
             inputs.clone().map(share).collect(),
-            1.5 * self.share_mean,
+            1.5 * recipe.share_mean,
             2.0,
-            (self.share_mean, 4.0, true),
+            (recipe.share_mean, 4.0, true),
         );
         // With fewer sites, warps can bend the model through the runs whatever the function is.
-        if let Some(sd) = self.warp_sd.filter(|_| plan.size() >= 12.max(2 * inputs.len())) {
+        if let Some(sd) =
+            recipe.warp_sd.filter(|_| warped && plan.size() >= 12.max(2 * inputs.len()))
+        {
             let warp = |k| (vec![Parameter::Warp(0, k), Parameter::Warp(1, k)], (-10.0, 10.0));
             add(
                 inputs.filter(|&k| !plan.factors[k].categorical).map(warp).collect(),
@@ -150,12 +140,7 @@ impl Family {
         // A higher floor than the textbook model's costs 1% in error, and keeps rounding out of the
         // sd.
         space.floor_multiple = 25.0;
-        let mut space = space.with_nugget(plan.nugget, plan);
-        if space.has_nugget() {
-            let noise_is_known = plan.observed.variance == Variance::InverseNugget;
-            space.prior.nugget_slope = if noise_is_known { 0.0 } else { 0.03 };
-            x.push(if noise_is_known { 0.0 } else { -6.0 });
-        }
-        Ok(Candidate::new(space, x, self.trend(plan, settings)?))
+        space.prior.nugget_slope = if plan.nugget_is_precision() { 0.0 } else { 0.03 };
+        Ok(Candidate::new(family, plan, (space, x), recipe.trend(self)?))
     }
 }

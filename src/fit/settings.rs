@@ -1,5 +1,6 @@
 //! What a user can say about a fit. `docs/options.md` describes each field.
 
+use crate::error::{Result, ensure, error};
 use crate::gp::kernel::{Form, Profile};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -122,4 +123,46 @@ impl FitSettings {
             || self.length_scales.is_some()
             || self.variance.is_some()
     }
+}
+
+/// One output's `count` values of an option: the same for all, or a column for each output. A
+/// single value also stands for all `count`.
+pub fn for_output(
+    name: &str,
+    given: &Array2<f64>,
+    count: usize,
+    output: usize,
+    outputs: usize,
+) -> Result<Vec<f64>> {
+    let (is_vector, values) = (given.nrows() == 1 || given.ncols() == 1, given.iter().copied());
+    if given.len() == 1 || (is_vector && given.len() == outputs && outputs != count) {
+        Ok(vec![values.clone().nth(output.min(given.len() - 1)).expect("it is there"); count])
+    } else if is_vector && given.len() == count {
+        Ok(values.collect())
+    } else if is_vector && given.len() == count * outputs {
+        Ok(values.skip(output * count).take(count).collect())
+    } else if given.dim() == (count, outputs) {
+        Ok(given.column(output).to_vec())
+    } else {
+        let more = if outputs > 1 {
+            format!(", or {count} for each of the {outputs} outputs")
+        } else {
+            String::new()
+        };
+        Err(error!(Option, "{name} has {} values but needs {count}{more}", given.len()))
+    }
+}
+
+/// An option as rows of `width` values: a matrix, or one row after another.
+pub fn rows_of(name: &str, given: &Array2<f64>, width: usize) -> Result<Vec<Vec<f64>>> {
+    let is_vector = given.nrows() == 1 || given.ncols() == 1;
+    let fits = given.ncols() == width || (is_vector && given.len().is_multiple_of(width));
+    ensure!(
+        fits,
+        Option,
+        "{name} is {} by {}, but needs rows of {width} values",
+        given.nrows(),
+        given.ncols()
+    );
+    Ok(given.iter().copied().collect::<Vec<_>>().chunks(width).map(Vec::from).collect())
 }

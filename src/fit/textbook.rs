@@ -4,25 +4,23 @@
 //! doubles the subset until it has them all. While evaluations are cheap it also restarts, for as
 //! long as restarts end at different optima.
 
-use super::detail::{middle_level, spacing_level};
-use super::plan::{Nugget, Plan};
-use super::search::{Candidate, Space, Surface, evaluation_work, subset_sizes};
-use super::settings::FitSettings;
+use super::detail::{SAME_OPTIMUM, middle_level, spacing_level};
+use super::plan::Plan;
+use super::search::{Contest, Rung, SIGNIFICANT, Search};
+use super::space::{Candidate, Space};
+use super::surface::evaluation_work;
+use crate::emulator::Emulator;
 use crate::error::Result;
-use crate::gp::Variance;
 use crate::gp::kernel::{Kernel, Parameter, Profile};
 use crate::gp::noise::rounding_floor;
-use crate::numeric::exec::Exec;
 use crate::numeric::optimize::{Objective, Patience};
-use crate::surrogate::{Emulator, Member};
+use crate::surrogate::{Family, Member};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// With so few sites, the optimum is found to many digits, as other tools publish it.
 const TINY: usize = 32;
 /// Up to so many sites, restarts are worth their time.
 const CHEAP: usize = 256;
-/// Rough searches that end closer than this in -2 log L have found the same optimum.
-const SAME_OPTIMUM: f64 = 2.0;
 /// The cap on log length scales, above the shortest, when a search moves on to more runs.
 const GENTLE_GAP: f64 = 5.0;
 
@@ -33,46 +31,41 @@ fn thorough(plan: &Plan, size: usize) -> Patience {
     Patience { gain: if is_precise { 1e-10 } else { 0.1 }, steps: 100 }
 }
 
-fn best_first(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
-    candidates.sort_by(|a, b| a.value.total_cmp(&b.value));
-    candidates
-}
-
-struct Search<'a> {
-    exec: &'a Exec<'a>,
-    plan: &'a Plan,
-    settings: &'a FitSettings,
+struct Textbook<'a> {
+    search: Search<'a>,
     /// The number of length scales to find. They are the first coordinates.
     lengths: usize,
+    profiles: Vec<Profile>,
+    /// The size at which the search restarts, and that of its last rung.
+    explored: usize,
+    top: usize,
     random: Xoshiro256PlusPlus,
 }
 
-impl<'a> Search<'a> {
-    fn new(exec: &'a Exec<'a>, plan: &'a Plan, settings: &'a FitSettings) -> Self {
-        let lengths = plan.length_bounds.as_ref().map_or(0, Vec::len);
-        let random = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
-        Self { exec, plan, settings, lengths, random }
+impl<'a> Textbook<'a> {
+    fn new(search: Search<'a>, top: usize) -> Self {
+        let lengths = search.plan.length_bounds.as_ref().map_or(0, Vec::len);
+        let profiles = search.settings.kernel.map_or(Profile::TEXTBOOK.into(), |given| vec![given]);
+        let random = Xoshiro256PlusPlus::seed_from_u64(search.settings.seed);
+        Self { search, lengths, profiles, explored: top, top, random }
     }
 
     /// A candidate with all log length scales at `level`.
     fn start(&self, profile: Profile, level: f64) -> Candidate {
-        let plan = self.plan;
+        let Search { plan, settings, .. } = self.search;
         let mut space =
-            Space::new(Kernel::single(profile, self.settings.kernel_form, plan.factors.clone()));
+            Space::new(Kernel::single(profile, settings.kernel_form, plan.factors.clone()));
         for (k, &bounds) in plan.length_bounds.iter().flatten().enumerate() {
             space.push(vec![Parameter::Length(0, k)], bounds, 1.0);
         }
-        let (space, mut x) = (space.with_nugget(plan.nugget, plan), vec![level; self.lengths]);
-        if space.has_nugget() {
-            x.push(if plan.observed.variance == Variance::InverseNugget { 0.0 } else { -6.0 });
-        }
-        x.iter_mut().zip(&space.bounds).for_each(|(x, bound)| *x = x.clamp(bound.low, bound.high));
-        Candidate::new(space, x, plan.trend.clone())
+        let x = space.bounds.iter().map(|bound| level.clamp(bound.low, bound.high)).collect();
+        Candidate::new(Family::Textbook, plan, (space, x), plan.trend.clone())
     }
 
     /// The best of some equal length scales, walking from the middle for as long as it pays. It
     /// stops short of the spacing of the sites, under which R = I and no search can move.
     fn scan(&self, profile: Profile, size: usize) -> Result<Candidate> {
+        /// About a doubling: finer steps would do the descent's work.
         const STEP: f64 = 0.8;
         let middle = middle_level(self.lengths);
         let mut best = self.start(profile, middle);
@@ -81,8 +74,7 @@ impl<'a> Search<'a> {
         }
         let spacing = spacing_level(self.lengths, size);
         let template = best.clone();
-        let mut surface =
-            Surface::new(self.exec, template.problem(self.plan, size), &template.space)?;
+        let mut surface = self.search.surface(&template, size)?;
         best.value = surface.value(&best.x)?.unwrap_or(f64::INFINITY);
         for step in [STEP, -STEP] {
             let before = best.value;
@@ -104,6 +96,8 @@ impl<'a> Search<'a> {
         Ok(best)
     }
 
+    /// Length scales within a few times of a common level, which is from half to four times the
+    /// usual one, and a nugget within a hundred times of the usual one.
     fn random_start(&mut self, profile: Profile) -> Candidate {
         let level = middle_level(self.lengths) + self.random.random_range(-0.7..1.3);
         let mut start = self.start(profile, level);
@@ -123,22 +117,18 @@ impl<'a> Search<'a> {
         revived
     }
 
-    /// Descends from each candidate, and returns the results from the best.
+    /// Descends from each candidate.
     fn descend(
         &self,
-        candidates: Vec<Candidate>,
+        field: Vec<Candidate>,
         size: usize,
         patience: Patience,
     ) -> Result<Vec<Candidate>> {
-        let work = candidates
-            .iter()
-            .map(|c| 10.0 * evaluation_work(size, c.space.template.kernel.work()))
-            .sum();
-        // Large searches take turns, so that each has all the threads and memory holds just one.
-        let work = if size > 500 { 0.0 } else { work };
-        Ok(best_first(
-            self.exec.map(work, candidates, |c| c.descend(self.exec, self.plan, size, patience))?,
-        ))
+        let search = self.search;
+        let mut field =
+            search.each(size, field, |one| search.descend(one, Rung::Sites(size), patience))?;
+        field.sort_by(|a, b| a.value.total_cmp(&b.value));
+        Ok(field)
     }
 
     /// Two starts for another search: one near the best so far, and one anywhere.
@@ -180,73 +170,78 @@ impl<'a> Search<'a> {
     }
 
     /// Makes the last descent, and drops an optional nugget unless the runs call for it.
-    fn finish(&self, candidate: Candidate, size: usize) -> Result<Candidate> {
-        let (exec, plan) = (self.exec, self.plan);
-        let noisy = candidate.descend(exec, plan, size, thorough(plan, size))?;
-        if plan.nugget != Nugget::Optional {
-            return Ok(noisy);
-        }
-        // A nugget far above what R can do without is not worth a second search.
-        let bare = noisy.without_nugget().descend(exec, plan, size, Patience::NONE)?;
-        let close = !bare.is_as_good_as(&noisy) && (size <= 200 || bare.value < noisy.value + 50.0);
-        let bare = if close || size <= TINY {
-            bare.descend(exec, plan, size, thorough(plan, size))?
+    fn finish(&self, candidate: Candidate) -> Result<Candidate> {
+        /// A nugget that gains more than this is far above what R can do without. Past a few
+        /// hundred sites it is not worth a second search.
+        const BEYOND_DOUBT: f64 = 50.0;
+        let (size, patience) = (self.top, thorough(self.search.plan, self.top));
+        let noisy = self.search.descend(candidate, Rung::Sites(size), patience)?;
+        self.search.settle_nugget(noisy, Rung::Sites(size), |loss| {
+            let is_close = loss > SIGNIFICANT && (size <= 200 || loss < BEYOND_DOUBT);
+            (is_close || size <= TINY).then_some(patience)
+        })
+    }
+}
+
+impl Contest for Textbook<'_> {
+    type Entry = Candidate;
+
+    fn advance(&mut self, field: Vec<Candidate>, size: usize) -> Result<Vec<Candidate>> {
+        let mut field: Vec<Candidate> = if field.is_empty() {
+            self.profiles.iter().map(|&profile| self.scan(profile, size)).collect::<Result<_>>()?
         } else {
-            bare
+            field.iter().map(|candidate| self.revive(candidate, GENTLE_GAP)).collect()
         };
-        Ok(if bare.is_as_good_as(&noisy) { bare } else { noisy })
+        // A lone, settled candidate on the last rung is left to `finish`.
+        if size < self.top
+            || size == self.explored
+            || field.len() > 1
+            || field[0].leaves_detail(size / 2)
+        {
+            field = self.descend(field, size, Patience::ROUGH)?;
+            if field[0].leaves_detail(size) {
+                let smoothest = self.start(self.profiles[0], 0.0);
+                field.extend(smoothest.look_closer(&self.search, size, field[0].value)?);
+            }
+        }
+        if size == self.explored {
+            let field = self.prune(field, size).into_iter();
+            return field.map(|candidate| self.explore(candidate, size)).collect();
+        }
+        Ok(field)
+    }
+
+    fn score(entry: &Candidate) -> f64 {
+        entry.value
+    }
+
+    /// More runs can favour another smoothness, but not one that is behind by more than chance
+    /// (10) and a twentieth of the error at each site (0.1).
+    fn cut(&self, best: f64, size: usize) -> (usize, f64) {
+        (3, best + 10.0 + 0.1 * size as f64)
     }
 }
 
 /// The best model of the first `size` sites.
-pub fn choose(exec: &Exec, plan: &Plan, settings: &FitSettings, size: usize) -> Result<Candidate> {
-    let mut search = Search::new(exec, plan, settings);
-    let profiles = settings.kernel.as_ref().map_or(&Profile::TEXTBOOK[..], std::slice::from_ref);
-    let first = search.start(profiles[0], 0.0);
+pub fn choose(search: Search, size: usize) -> Result<Candidate> {
+    let mut contest = Textbook::new(search, size);
+    let (profiles, starts) = (contest.profiles.clone(), search.settings.starts.unwrap_or(1));
+    let first = contest.start(profiles[0], 0.0);
     if first.x.is_empty() && profiles.len() == 1 {
         return Ok(first);
     }
-    let sizes = subset_sizes(plan, size, (8 * search.lengths).max(64));
-    let explored = sizes.iter().copied().rfind(|&size| size <= CHEAP).unwrap_or(sizes[0]);
-    let searches = 1 + profiles.len() * (settings.starts.unwrap_or(1) - 1) * 2;
-    exec.plan(10.0 * searches as f64 * evaluation_work(size, first.space.template.kernel.work()));
+    let ladder = search.ladder(size, (8 * contest.lengths).max(64));
+    contest.explored = ladder.iter().copied().rfind(|&size| size <= CHEAP).unwrap_or(ladder[0]);
+    let evaluations = 10.0 * (1 + profiles.len() * (starts - 1) * 2) as f64;
+    search.exec.plan(evaluations * evaluation_work(size, first.space.template.kernel.work()));
 
-    let mut field: Vec<Candidate> =
-        profiles.iter().map(|&profile| search.scan(profile, sizes[0])).collect::<Result<_>>()?;
-    for &level in &sizes {
-        if level > sizes[0] {
-            field = field.iter().map(|candidate| search.revive(candidate, GENTLE_GAP)).collect();
-        }
-        let leaves_detail = field[0].leaves_detail(level / 2);
-        if level < size || level == explored || field.len() > 1 || leaves_detail {
-            field = search.descend(field, level, Patience::ROUGH)?;
-            if field[0].leaves_detail(level) {
-                let closer = first.clone().look_closer(exec, plan, level, field[0].value)?;
-                field.splice(..0, closer);
-            }
-        }
-        // More runs can favour another smoothness, but not one that is far behind.
-        let cutoff = field[0].value + 10.0 + 0.1 * level as f64;
-        field.truncate(
-            field.iter().take(3).filter(|candidate| candidate.value <= cutoff).count().max(1),
-        );
-        if level == explored {
-            field = best_first(
-                field
-                    .into_iter()
-                    .map(|candidate| search.explore(candidate, level))
-                    .collect::<Result<_>>()?,
-            );
-        }
-    }
-    let mut best = search.finish(field.swap_remove(0), size)?;
-    for &profile in profiles {
-        let starts =
-            (1..settings.starts.unwrap_or(1)).map(|_| search.random_start(profile)).collect();
-        if let Some(found) =
-            search.descend(starts, size, Patience { gain: 0.01, steps: 100 })?.into_iter().next()
-        {
-            let found = search.finish(found, size)?;
+    let winner = contest.climb(&ladder)?.swap_remove(0);
+    let mut best = contest.finish(winner)?;
+    for profile in profiles {
+        let starts = (1..starts).map(|_| contest.random_start(profile)).collect();
+        let found = contest.descend(starts, size, Patience { gain: 0.01, steps: 100 })?;
+        if let Some(found) = found.into_iter().next() {
+            let found = contest.finish(found)?;
             best = if found.value < best.value { found } else { best };
         }
     }
@@ -254,17 +249,12 @@ pub fn choose(exec: &Exec, plan: &Plan, settings: &FitSettings, size: usize) -> 
 }
 
 /// The model of an earlier fit, moved to suit the present runs.
-pub fn refit(
-    exec: &Exec,
-    plan: &Plan,
-    settings: &FitSettings,
-    earlier: &Emulator,
-) -> Result<Candidate> {
-    let search = Search::new(exec, plan, settings);
-    let hyper = plan.adopt(earlier, &earlier.members[0]);
-    let mut candidate = search.start(hyper.kernel.parts[0].profile, 0.0);
+pub fn refit(search: Search, earlier: &Emulator) -> Result<Candidate> {
+    let contest = Textbook::new(search, search.plan.size());
+    let hyper = search.plan.adopt(earlier, &earlier.surrogate.heaviest());
+    let mut candidate = contest.start(hyper.kernel.parts[0].profile, 0.0);
     candidate.move_to(&hyper);
-    search.finish(search.revive(&candidate, GENTLE_GAP), plan.size())
+    contest.finish(contest.revive(&candidate, GENTLE_GAP))
 }
 
 /// The model of all the sites.
@@ -272,16 +262,14 @@ pub fn refit(
 /// With no nugget, the likelihood of noisy runs can inflate the variance until the floor acts as
 /// noise. The weights are then so large that rounding shows in the predictions, unless the floor
 /// is raised.
-pub fn condition(exec: &Exec, plan: &Plan, mut candidate: Candidate) -> Result<Member> {
+pub fn condition(search: Search, mut candidate: Candidate) -> Result<Member> {
     const RAISED_FLOOR: f64 = 1e-10;
-    let size = plan.size();
-    let mut member = candidate.condition(exec, plan, size)?;
+    let (exec, plan, size) = (search.exec, search.plan, search.plan.size());
+    let member = candidate.condition(exec, plan, size)?;
     if member.miss(&plan.observed).is_none() || candidate.space.has_nugget() {
         return Ok(member);
     }
     drop(member);
     candidate.space.floor_multiple = (RAISED_FLOOR / rounding_floor(size)).max(1.0);
-    member =
-        candidate.descend(exec, plan, size, thorough(plan, size))?.condition(exec, plan, size)?;
-    Ok(member)
+    search.descend(candidate, Rung::Sites(size), thorough(plan, size))?.condition(exec, plan, size)
 }

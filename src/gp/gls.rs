@@ -44,14 +44,15 @@ impl Gls {
             regression.column(j).iter().enumerate().for_each(|(i, &value)| rows[(j, i)] = value);
         }
         factor.whiten_rows(exec, rows.padded_view_mut())?;
-        Ok(Self::new(Matrix::from_fn(n, count, |i, j| rows[(j, i)])?))
+        Self::new(exec, Matrix::from_fn(n, count, |i, j| rows[(j, i)])?)
     }
 
     /// Solves, given the whitened columns of F and then of y.
-    pub fn new(mut columns: Matrix) -> Self {
+    pub fn new(exec: &Exec, mut columns: Matrix) -> Result<Self> {
         let terms = columns.cols() - 1;
         let mut triangle = Vec::new();
         for j in 0..=terms {
+            exec.poll()?;
             let mut column = columns.column(j).to_vec();
             let mut parts = orthogonalize(&columns, j, &mut column);
             if j < terms {
@@ -62,7 +63,7 @@ impl Gls {
             columns.column_mut(j).copy_from_slice(&column);
             triangle.push(parts);
         }
-        Self { columns, triangle }
+        Ok(Self { columns, triangle })
     }
 
     /// The number of estimated trend terms.

@@ -7,6 +7,7 @@ mod gls;
 pub mod kernel;
 pub mod likelihood;
 pub mod noise;
+mod observed;
 pub mod trend;
 pub mod vecchia;
 
@@ -19,6 +20,7 @@ pub use exact::{Exact, Factored, MAX_EXACT_SITES, check_exact_size, factorize, f
 pub use exact::{Functionals, Whitened};
 pub use gls::{Gls, Profiled};
 use ndarray::{Array2, ArrayView2, s};
+pub use observed::{Assumptions, Observed};
 
 /// The hyperparameters that R depends on.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,7 +73,7 @@ pub enum Variance {
     InverseNugget,
 }
 
-/// One output's data and all that is assumed of it, in the output's scaled units.
+/// One output's data and all that is assumed of it, in the latent units.
 #[derive(Clone, Copy)]
 pub struct Problem<'a> {
     /// A row for each site, and perhaps more rows that are no part of the problem.

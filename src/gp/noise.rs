@@ -3,6 +3,90 @@
 //! Run r has noise variance sigma^2 tau v_r. Given the precision-weighted mean of a site, its runs
 //! say nothing more about the function, and they add only their scatter to the likelihood.
 
+use ndarray::ArrayView1;
+use serde::{Deserialize, Serialize};
+
+/// What is known of the noise on the runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Noise {
+    /// There is none.
+    None,
+    /// There may be some: a nugget is searched for, and dropped unless the runs call for it.
+    Possible,
+    /// The user says that there is some, but no repeated runs show it.
+    Declared,
+    /// Runs at one site disagree, and so measure it.
+    Replicated,
+    /// Its variance is this share of sigma^2.
+    Share(f64),
+    /// Its variance for each run, in latent units.
+    Known(Vec<f64>),
+}
+
+impl Noise {
+    /// What was claimed before the runs were seen, in the light of their latent values. The error
+    /// is two runs that share a site and disagree, though they were to have no noise.
+    pub fn given(self, site_of_run: &[usize], values: &[f64]) -> Result<Self, [usize; 2]> {
+        let is_exact = |run| self == Self::None || self.relative(run) == 0.0;
+        if let Some(pair) = find_disagreement(site_of_run, values, is_exact) {
+            return Err(pair);
+        }
+        let is_shown = || find_disagreement(site_of_run, values, |_| true).is_some();
+        Ok(match self {
+            Self::Possible | Self::Declared if is_shown() => Self::Replicated,
+            claimed => claimed,
+        })
+    }
+
+    /// Whether the runs at one site are copies of a single run, rather than independent.
+    pub fn repeats_are_copies(&self) -> bool {
+        matches!(self, Self::None | Self::Possible | Self::Declared)
+    }
+
+    /// Whether its variance is settled apart from that of the process.
+    pub fn is_measured(&self) -> bool {
+        matches!(self, Self::Replicated | Self::Known(_))
+    }
+
+    /// Whether the user gave its size.
+    pub fn is_given(&self) -> bool {
+        matches!(self, Self::Share(_) | Self::Known(_))
+    }
+
+    /// v_r: the noise variance of a run over sigma^2 times the nugget.
+    pub fn relative(&self, run: usize) -> f64 {
+        if let Self::Known(variances) = self { variances[run] } else { 1.0 }
+    }
+
+    /// The mean of [`Self::relative`] over the runs, whatever their order.
+    fn typical(&self) -> f64 {
+        let Self::Known(variances) = self else { return 1.0 };
+        let mut sorted = variances.clone();
+        sorted.sort_unstable_by(f64::total_cmp);
+        sorted.iter().sum::<f64>() / sorted.len() as f64
+    }
+}
+
+/// The relative noise variance of runs that have not been made.
+#[derive(Clone, Debug)]
+pub struct NewNoise {
+    /// Its mean over the runs that have.
+    pub typical: f64,
+}
+
+impl NewNoise {
+    /// What the noise on the runs says of new ones.
+    pub fn new(noise: &Noise) -> Self {
+        Self { typical: noise.typical() }
+    }
+
+    /// That of a run at a point.
+    pub fn variance_at(&self, _: ArrayView1<f64>) -> f64 {
+        self.typical
+    }
+}
+
 /// All that the likelihood needs of the runs at one site.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pooled {
@@ -31,7 +115,7 @@ impl Pooled {
 const ROUNDING: f64 = 1e-12;
 
 /// Two runs at one site whose scaled outputs differ, among the runs that `is_exact` picks.
-pub fn find_disagreement(
+fn find_disagreement(
     site_of_run: &[usize],
     y: &[f64],
     is_exact: impl Fn(usize) -> bool,
@@ -43,17 +127,12 @@ pub fn find_disagreement(
     })
 }
 
-/// Pools the runs of each site, given each run's relative noise variance. Runs with none must
-/// agree. Unless `count_repeats`, all the runs at a site are copies of one.
-pub fn pool(
-    site_of_run: &[usize],
-    y: &[f64],
-    variance: impl Fn(usize) -> f64,
-    count_repeats: bool,
-) -> Vec<Pooled> {
+/// Pools the runs of each site. Those with no noise must agree.
+pub fn pool(site_of_run: &[usize], y: &[f64], noise: &Noise) -> Vec<Pooled> {
+    let count_repeats = !noise.repeats_are_copies();
     // Sorting fixes the order of the sums, so that the order of the runs changes no bit.
     let mut runs: Vec<_> =
-        (0..y.len()).map(|run| (site_of_run[run], variance(run), y[run])).collect();
+        (0..y.len()).map(|run| (site_of_run[run], noise.relative(run), y[run])).collect();
     runs.sort_unstable_by(|a, b| a.partial_cmp(b).expect("the runs are finite"));
     let pool_site = |runs: &[(usize, f64, f64)]| {
         let (_, noise, mean) = runs[0];

@@ -1,7 +1,8 @@
 //! The polynomial mean of the process.
 
-use crate::data::{Input, Runs};
+use crate::data::{Input, Layout};
 use crate::error::{Result, ensure};
+use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::{add_scaled, dot};
 use ndarray::{ArrayView1, ArrayView2};
@@ -72,7 +73,7 @@ impl Trend {
     }
 
     /// A trend to be estimated. A term that the runs cannot tell from earlier ones is held at 0.
-    pub fn unknown(terms: Vec<Term>, runs: &Runs) -> Result<Self> {
+    pub fn unknown(exec: &Exec, terms: Vec<Term>, runs: &Layout) -> Result<Self> {
         let (count, sites) = (terms.len(), runs.sites.nrows());
         ensure!(
             count <= sites,
@@ -88,17 +89,18 @@ impl Trend {
         }
         let estimated = (0..count).collect();
         let mut trend = Self { terms, coefficients: vec![0.0; count], estimated, origin, unit };
-        trend.drop_aliased(runs.sites.view())?;
+        trend.drop_aliased(exec, runs.sites.view())?;
         Ok(trend)
     }
 
     /// Stops estimating the terms that are combinations of earlier ones at these sites.
-    pub fn drop_aliased(&mut self, sites: ArrayView2<f64>) -> Result<()> {
+    pub fn drop_aliased(&mut self, exec: &Exec, sites: ArrayView2<f64>) -> Result<()> {
         let mut basis = Matrix::from_fn(sites.nrows(), self.estimated.len(), |i, j| {
             self.term(self.estimated[j], sites.row(i))
         })?;
         let mut kept = Vec::new();
         for (j, &term) in self.estimated.iter().enumerate() {
+            exec.poll()?;
             let mut column = basis.column(j).to_vec();
             let before = dot(&column, &column);
             orthogonalize(&basis, kept.len(), &mut column);

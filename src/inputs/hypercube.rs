@@ -78,10 +78,11 @@ impl Column {
 }
 
 /// The energy of each pair of runs over the greatest, with zeros on the diagonal.
-fn energies(columns: &[Column], count: usize) -> Result<Matrix> {
+fn energies(exec: &Exec, columns: &[Column], count: usize) -> Result<Matrix> {
     let mut energy = Matrix::zeros(count, count)?;
     let mut greatest = f64::NEG_INFINITY;
     for j in 0..count {
+        exec.poll()?;
         for i in 0..j {
             // Sixteen gaps cannot underflow.
             let log_product = |some: &[Column]| {
@@ -102,7 +103,7 @@ fn energies(columns: &[Column], count: usize) -> Result<Matrix> {
 
 /// Swaps two runs' values of one input whenever that lowers the energy.
 fn improve(exec: &Exec, columns: &mut [Column], count: usize, seed: u64) -> Result<()> {
-    let mut energy = energies(columns, count)?;
+    let mut energy = energies(exec, columns, count)?;
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let swaps = (SWAPS_PER_VALUE * count * columns.len()).min(PAIR_BUDGET / count);
     for swap in 0..swaps {

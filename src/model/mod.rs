@@ -5,14 +5,16 @@ mod predict;
 mod sensitivity;
 mod study;
 
+use crate::analysis::validation::Validation;
 use crate::data::{Runs, check_shapes};
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::fit::{self, FitSettings};
 use crate::gp::kernel::Parameter;
-use crate::gp::likelihood::{Direction, ExactLikelihood, Likelihood};
-use crate::gp::vecchia::VecchiaLikelihood;
+use crate::gp::likelihood::Direction;
 use crate::numeric::matrix::try_zeros;
-use crate::surrogate::{Emulator, Validation};
+use crate::surrogate::Process;
+use crate::warning::Warning;
 use ndarray::ArrayView2;
 pub use options::{Options, ProgressCallback};
 pub use predict::Predictions;
@@ -28,13 +30,13 @@ pub struct Model {
     /// The settings of the fit.
     pub settings: FitSettings,
     /// What the user should know about the fit.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// Refuses a table at once if there is no room for all that grows in proportion to it. Many small
 /// lists do, and a failure to allocate one of those would abort the host.
 pub(crate) fn check_memory((runs, inputs): (usize, usize), outputs: usize) -> Result<()> {
-    try_zeros::<f64>(runs, 3 * inputs + 7 * outputs + 14).map(drop)
+    try_zeros::<f64>(runs, 3 * inputs + 9 * outputs + 14).map(drop)
 }
 
 impl Model {
@@ -74,37 +76,21 @@ impl Model {
     pub fn likelihood(&self, options: &Options) -> Result<Vec<(f64, Vec<f64>)>> {
         let exec = options.exec();
         let evaluate = |emulator: &Emulator| {
-            let (member, mut gradient) = (&emulator.members[0], vec![0.0; self.runs.inputs.len()]);
-            let (hyper, parts) = (&member.posterior.hyper, &member.posterior.hyper.kernel.parts);
-            let (observed, trend) = (&emulator.observed, &member.posterior.trend);
-            let (sample, estimable);
-            let mut likelihood: Box<dyn Likelihood> = if emulator.is_exact() {
-                let problem = member.reported_problem(observed, self.settings.is_textbook());
-                Box::new(ExactLikelihood::new(&exec, problem)?)
-            } else {
-                sample = fit::many::reported_sample(
-                    &exec,
-                    observed,
-                    (&hyper.kernel, trend),
-                    &self.settings,
-                )?;
-                estimable = sample.estimable(trend)?;
-                Box::new(VecchiaLikelihood::new(&exec, observed.problem(&estimable), &sample))
-            };
-            let Some(profiled) = likelihood.value(hyper)?.filter(|at| at.value.is_finite()) else {
-                return Ok((member.minus_two_log_likelihood, gradient));
-            };
+            let Process { hyper, estimates, .. } = emulator.surrogate.heaviest();
+            let (parts, mut gradient) = (&hyper.kernel.parts, vec![0.0; self.runs.inputs.len()]);
             let in_all_parts = |k| {
                 Direction::Kernel((0..parts.len()).map(|part| Parameter::Length(part, k)).collect())
             };
             let directions: Vec<Direction> =
                 (0..parts[0].factors.len()).map(in_all_parts).collect();
-            for (factor, slope) in
-                parts[0].factors.iter().zip(likelihood.slopes(&directions)?.gradient)
-            {
-                gradient[factor.input] = slope;
-            }
-            Ok((emulator.observed.natural_likelihood(&profiled), gradient))
+            let found = emulator.surrogate.likelihood(&exec, &directions)?;
+            let (value, slopes) = found.unwrap_or((estimates.minus_two_log_likelihood, Vec::new()));
+            parts[0]
+                .factors
+                .iter()
+                .zip(slopes)
+                .for_each(|(factor, slope)| gradient[factor.input] = slope);
+            Ok((value, gradient))
         };
         self.emulators.iter().map(evaluate).collect()
     }

@@ -2,11 +2,11 @@
 
 use super::{Model, Options};
 use crate::error::{Result, ensure};
-use crate::surrogate::Gradients;
+use crate::surrogate::{Block, Gradients};
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
-/// Up to so many means of an exact model take no allocation, lock or thread.
+/// Up to so many means may take no allocation, lock or thread.
 const FEW: usize = 8;
 
 /// Where [`Model::predict`] writes. It works out only the results that have a place. In each, the
@@ -41,6 +41,16 @@ impl Model {
         Ok(())
     }
 
+    /// Writes the means if they take no allocation or lock.
+    fn write_quick_means(&self, points: ArrayView2<f64>, means: &mut [f64]) -> Option<()> {
+        for (emulator, means) in self.emulators.iter().zip(means.chunks_mut(points.nrows())) {
+            for (i, mean) in means.iter_mut().enumerate() {
+                *mean = emulator.quick_mean(points.row(i))?;
+            }
+        }
+        Some(())
+    }
+
     /// Predicts at the rows of `x`. The means of a few points take no allocation, lock or thread.
     pub fn predict(
         &self,
@@ -61,11 +71,8 @@ impl Model {
         if let Predictions { mean: Some(means), sd: None, mean_gradient: None, sd_gradient: None } =
             &mut out
             && rows <= FEW
-            && self.emulators[0].is_exact()
+            && self.write_quick_means(points.view(), means).is_some()
         {
-            for (output, emulator) in self.emulators.iter().enumerate() {
-                (0..rows).for_each(|i| means[output * rows + i] = emulator.mean(points.row(i)));
-            }
             return Ok(());
         }
         let exec = options.exec();
@@ -76,7 +83,8 @@ impl Model {
                 mean: out.mean_gradient.as_mut().map(|rest| next_matrix(rest, rows, inputs)),
                 sd: out.sd_gradient.as_mut().map(|rest| next_matrix(rest, rows, inputs)),
             };
-            emulator.predict(&exec, points.view(), options.include_noise, (mean, sd), gradients)?;
+            let block = Block { points: points.view(), mean, sd, gradients };
+            emulator.predict(&exec, options.include_noise, block)?;
         }
         Ok(())
     }

@@ -3,15 +3,14 @@
 use super::{Model, Options};
 use crate::analysis::sensitivity::{Analysis, Effects, analyse, effects};
 use crate::error::{Result, error, suggest};
-use crate::fit::says_unresolved;
+use crate::warning::Concern;
 
 impl Model {
     /// How each output's variance is shared among the inputs.
     pub fn sensitivity(&self, options: &Options) -> Result<Analysis> {
         let mut analysis = analyse(&self.emulators, &options.sensitivity, &options.exec())?;
-        analysis
-            .warnings
-            .extend(self.warnings.iter().filter(|warning| says_unresolved(warning)).cloned());
+        let doubts = self.warnings.iter().filter(|warning| warning.concern == Concern::Unresolved);
+        analysis.warnings.extend(doubts.map(|warning| warning.message.clone()));
         Ok(analysis)
     }
 

@@ -2,10 +2,11 @@
 
 use super::{Model, Options, check_memory};
 use crate::analysis::suggest::{self, Suggestion};
+use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
 use crate::fit;
 use crate::inputs::{self, Design};
-use crate::surrogate::Emulator;
+use crate::warning::{Concern, Warning, warning};
 use ndarray::ArrayView2;
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ impl Model {
     pub fn suggest(&self, count: usize, options: &Options) -> Result<Suggestion> {
         suggest::suggest(
             &options.exec(),
-            (&self.emulators, !self.settings.is_textbook()),
+            &self.emulators,
             count,
             (&options.suggest, &options.columns),
             &options.sensitivity.distributions,
@@ -43,12 +44,11 @@ impl Model {
         let (exec, index_base) = (options.exec(), options.columns.index_base);
         let runs = Arc::new(self.runs.extended((x, y), &options.columns, !options.refit)?);
         let noise = options.fit.noise_variance.as_ref();
-        let settings = suggest::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
+        let settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
         let (emulators, warnings) = if options.refit {
             fit::fit(&exec, &runs, &settings, index_base, Some(&self.emulators))?
         } else {
-            let extend =
-                |emulator| suggest::extend(&exec, emulator, (&runs, &settings), index_base);
+            let extend = |emulator| fit::extend(&exec, emulator, (&runs, &settings), index_base);
             let work = 100.0 * self.emulators.len() as f64 * (runs.sites.nrows() as f64).powi(2);
             let emulators = exec.map(work, &self.emulators, extend)?;
             let warnings = self.warnings_after(&emulators);
@@ -58,21 +58,24 @@ impl Model {
     }
 
     /// The warnings of a model with more runs at this one's hyperparameters.
-    fn warnings_after(&self, extended: &[Emulator]) -> Vec<String> {
+    fn warnings_after(&self, extended: &[Emulator]) -> Vec<Warning> {
         // What was said of too few runs is out of date once there are half as many again.
-        let outgrown = 2 * extended[0].runs().sites.nrows() > 3 * extended[0].searched;
-        let kept =
-            self.warnings.iter().filter(|warning| !(outgrown && fit::says_unresolved(warning)));
+        let outgrown = 2 * extended[0].runs.sites.nrows() > 3 * extended[0].searched;
+        let kept = self
+            .warnings
+            .iter()
+            .filter(|warning| !(outgrown && warning.concern == Concern::Unresolved));
         let misfits =
-            self.emulators.iter().zip(extended).filter(|(old, new)| suggest::is_misfit(old, new));
+            self.emulators.iter().zip(extended).filter(|(old, new)| fit::is_misfit(old, new));
         let warn = |(old, _): (&Emulator, _)| {
-            let name = old.observed.name();
-            format!(
+            let name = old.name();
+            warning!(
+                Misfit,
                 "the new runs contradict the hyperparameters that were kept for '{name}', so its \
                  predictions and intervals may be far out: check them, or use refit=1"
             )
         };
-        let mut warnings: Vec<String> = kept.cloned().collect();
+        let mut warnings: Vec<Warning> = kept.cloned().collect();
         warnings.extend(misfits.map(warn).filter(|warning| !self.warnings.contains(warning)));
         warnings
     }

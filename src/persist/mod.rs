@@ -1,5 +1,7 @@
 //! The model file: one JSON document, described in `docs/file-format.md`.
 
+mod format1;
+mod process;
 mod record;
 
 use crate::error::{Error, ErrorKind, Result, ensure, error};
@@ -7,11 +9,13 @@ use crate::model::Model;
 use record::ModelRecord;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use std::fs;
 use std::io::{self, Read, Write};
-use std::{fs, path::Path};
+use std::iter::successors;
+use std::path::{Path, PathBuf};
 
 /// The version of the format that is written, and the newest that is read.
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;
 const FORMAT_NAME: &str = "gpemu model";
 
 /// What every version of the format starts with.
@@ -44,6 +48,25 @@ fn opening() -> String {
     format!(r#"{{"format":"{FORMAT_NAME}","#)
 }
 
+/// A file without the byte-order mark and the blank lines that an editor may put before it.
+fn content(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start()
+}
+
+/// Where a path leads through any links, whether or not a file is there yet.
+fn destination(path: &Path) -> io::Result<PathBuf> {
+    /// The most links that Linux follows.
+    const LINKS: usize = 40;
+    let next = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
+    let chain: Vec<PathBuf> = successors(Some(path.into()), next).take(LINKS + 2).collect();
+    let ends = chain.len() <= LINKS + 1;
+    chain
+        .into_iter()
+        .last()
+        .filter(|_| ends)
+        .ok_or_else(|| io::Error::other("its links form a loop"))
+}
+
 fn no_memory() -> Error {
     error!(TooLarge, "out of memory: there is no room for the text of the model")
 }
@@ -67,6 +90,7 @@ impl Model {
 
     /// The model that [`Self::to_bytes`] wrote. Everything in it is checked.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let bytes = content(bytes);
         let envelope: Envelope = serde_json::from_slice(bytes).map_err(|cause| {
             let unfinished =
                 bytes.starts_with(opening().as_bytes()) && !bytes.trim_ascii_end().ends_with(b"}");
@@ -83,7 +107,7 @@ impl Model {
             version <= FORMAT_VERSION,
             Format,
             "the model is in format {version}, and this gpemu reads up to format \
-             {FORMAT_VERSION}: install a newer gpemu"
+             {FORMAT_VERSION}: upgrade to a newer gpemu"
         );
         let body = envelope.model.map_or("", RawValue::get);
         let intact = envelope.checksum == Some(crc32fast::hash(body.as_bytes()));
@@ -92,9 +116,18 @@ impl Model {
             Format,
             "the model has been edited or damaged: its checksum does not match"
         );
-        let record: Result<ModelRecord> =
-            serde_json::from_str(body).map_err(|cause| error!(Format, "{cause}"));
-        record.and_then(ModelRecord::restore).map_err(|cause| match cause.kind {
+        // The checksum shows that some gpemu wrote these records, so what is unknown is newer.
+        let newer = |cause| {
+            error!(
+                Format,
+                "the model is not valid for this gpemu ({cause}): upgrade to a newer gpemu"
+            )
+        };
+        let model = match version {
+            1 => format1::restore(serde_json::from_str(body).map_err(newer)?),
+            _ => serde_json::from_str::<ModelRecord>(body).map_err(newer)?.restore(),
+        };
+        model.map_err(|cause| match cause.kind {
             ErrorKind::TooLarge => cause,
             _ => error!(Format, "the model is not valid: {cause}"),
         })
@@ -106,11 +139,16 @@ impl Model {
         let write = || {
             // Through a link, and with the permissions that the old file has or a new one would
             // get.
-            let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-            let old = fs::metadata(&path).ok();
+            let old = fs::metadata(path).ok();
             if old.as_ref().is_some_and(|old| !old.is_file()) {
-                return fs::write(&path, &bytes);
+                return fs::write(path, &bytes);
+            } else if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+                return Err(io::Error::new(
+                    io::ErrorKind::PermissionDenied,
+                    "the file is read-only",
+                ));
             }
+            let path = destination(path)?;
             let folder = path
                 .parent()
                 .filter(|folder| !folder.as_os_str().is_empty())
@@ -133,12 +171,8 @@ impl Model {
         let mut read = || {
             // Whatever does not open as a JSON object is not read to its end, which may never come.
             let mut file = fs::File::open(path)?;
-            (&mut file).take(1).read_to_end(&mut bytes)?;
-            if bytes == b"{" {
-                file.read_to_end(&mut bytes)
-            } else {
-                file.take(64).read_to_end(&mut bytes)
-            }
+            (&mut file).take(1024).read_to_end(&mut bytes)?;
+            if content(&bytes).starts_with(b"{") { file.read_to_end(&mut bytes) } else { Ok(0) }
         };
         read().map_err(|cause| match cause.kind() {
             io::ErrorKind::OutOfMemory => no_memory(),

@@ -1,337 +1,201 @@
-//! The records of format 1, and their conversion to and from a model.
+//! The records of the present format, and their conversion to and from a model.
+//!
+//! Each kind of response and surrogate has a tag, and no record takes an unknown field, so that a
+//! later kind of model is never half read.
 
+use super::process::{MAX_TERMS_OF_A_SUM, ProcessRecord, within};
 use crate::data::{Columns, Runs};
+use crate::emulator::Emulator;
 use crate::error::{Result, ensure, error};
 use crate::fit::FitSettings;
-use crate::gp::kernel::{Factor, Form, Kernel, Part, Profile};
-use crate::gp::trend::{MAX_POWER, MAX_TERMS, Term, Trend};
-use crate::gp::{Exact, Hyper, MAX_EXACT_SITES, Variance, check_exact_size};
+use crate::gp::noise::Noise;
+use crate::gp::{Assumptions, Exact, MAX_EXACT_SITES, Observed, check_exact_size};
 use crate::model::{Model, check_memory};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
-use crate::surrogate::{Emulator, Locality, Member, Noise, Observed};
+use crate::response::Response;
+use crate::surrogate::{Cells, Kind, Locality, Member, Mixture, Process, Surrogate};
+use crate::warning::Warning;
 use ndarray::ArrayView2;
+use serde::ser::Serializer;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
 
-/// The most members of an average, and parts of a kernel, that a file may hold.
-const MAX_TERMS_OF_A_SUM: usize = 8;
-
+/// A model, given the forms of its outputs and warnings.
 #[derive(Serialize, Deserialize)]
-pub struct ModelRecord<'a> {
-    inputs: Vec<InputRecord>,
+#[serde(deny_unknown_fields)]
+pub struct ModelRecord<'a, Outputs = Vec<OutputRecord<'a>>, Warnings = Vec<Warning>> {
+    pub inputs: Vec<InputRecord>,
     /// One run after another.
-    x: Cow<'a, [f64]>,
-    y: Cow<'a, [f64]>,
-    site_of_run: Cow<'a, [usize]>,
-    outputs: Vec<OutputRecord<'a>>,
-    settings: Cow<'a, FitSettings>,
-    warnings: Cow<'a, [String]>,
+    pub x: Cow<'a, [f64]>,
+    pub y: Cow<'a, [f64]>,
+    pub site_of_run: Cow<'a, [usize]>,
+    pub outputs: Outputs,
+    pub settings: Cow<'a, FitSettings>,
+    pub warnings: Warnings,
 }
 
 #[derive(Serialize, Deserialize)]
-struct InputRecord {
+#[serde(deny_unknown_fields)]
+pub struct InputRecord {
     name: String,
     levels: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct OutputRecord<'a> {
-    name: String,
-    centre: f64,
-    scale: f64,
-    #[serde(with = "NoiseRecord")]
-    noise: Noise,
-    #[serde(with = "VarianceRecord")]
-    variance: Variance,
-    restricted: bool,
-    searched: usize,
-    members: Vec<MemberRecord<'a>>,
+#[serde(deny_unknown_fields)]
+pub struct OutputRecord<'a> {
+    pub name: String,
+    pub response: ResponseRecord,
+    pub noise: Cow<'a, Noise>,
+    pub variance: Option<f64>,
+    pub restricted: bool,
+    pub searched: usize,
+    pub surrogate: SurrogateRecord<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Noise", rename_all = "snake_case")]
-enum NoiseRecord {
-    Copies,
-    Replicates,
-    Known(Vec<f64>),
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum ResponseRecord {
+    Affine { centre: f64, scale: f64 },
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Variance", rename_all = "snake_case")]
-enum VarianceRecord {
-    Profiled,
-    Known(f64),
-    InverseNugget,
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum SurrogateRecord<'a> {
+    Mixture { members: Vec<MemberRecord<'a>> },
+    Cells { process: Box<ProcessRecord>, neighbours: usize },
 }
 
 #[derive(Serialize, Deserialize)]
-struct MemberRecord<'a> {
-    weight: f64,
-    variance: f64,
-    noise: f64,
-    /// Null where the trend fits exactly, and the likelihood is unbounded.
-    minus_two_log_likelihood: Option<f64>,
-    nugget: f64,
-    floor: f64,
-    kernel: Vec<PartRecord>,
-    #[serde(with = "TrendRecord")]
-    trend: Trend,
-    /// Empty where there are `cells`.
-    weights: Cow<'a, [f64]>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    cells: Option<CellsRecord>,
+#[serde(deny_unknown_fields)]
+pub struct MemberRecord<'a> {
+    pub process: ProcessRecord,
+    pub weights: Cow<'a, [f64]>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct CellsRecord {
-    neighbours: usize,
-    calibrated: bool,
-}
+/// Writes the record of each output in turn, so that they are never all in memory.
+pub struct OutputRecords<'a>(&'a [Emulator]);
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Trend")]
-struct TrendRecord {
-    terms: Vec<Term>,
-    coefficients: Vec<f64>,
-    estimated: Vec<usize>,
-    origin: Vec<f64>,
-    unit: Vec<f64>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct PartRecord {
-    weight: f64,
-    profile: Profile,
-    form: Form,
-    factors: Vec<FactorRecord>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct FactorRecord {
-    input: usize,
-    centre: f64,
-    unit: f64,
-    length: f64,
-    share: f64,
-    warp: f64,
-}
-
-/// Checks that a field is in a range wide enough for any fit and narrow enough not to overflow.
-fn within(name: &str, value: f64, low: f64, high: f64) -> Result<f64> {
-    ensure!((low..=high).contains(&value), Format, "{name} is {value:e}");
-    Ok(value)
+impl Serialize for OutputRecords<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(OutputRecord::new))
+    }
 }
 
 fn check_neighbours(count: usize) -> Result<()> {
     within("a number of neighbours", count as f64, 1.0, MAX_EXACT_SITES as f64).map(drop)
 }
 
-fn is_rising(mut values: impl Iterator<Item = usize>, end: usize) -> bool {
-    values.try_fold(0, |least, value| (least..end).contains(&value).then(|| value + 1)).is_some()
-}
-
-impl PartRecord {
-    fn new(part: &Part) -> Self {
-        let factor = |&Factor { input, centre, unit, length, share, warp, .. }: &Factor| {
-            FactorRecord { input, centre, unit, length, share, warp }
-        };
-        Self {
-            weight: part.weight,
-            profile: part.profile,
-            form: part.form,
-            factors: part.factors.iter().map(factor).collect(),
-        }
-    }
-
-    fn restore(self, runs: &Runs) -> Result<Part> {
-        let inputs = self.factors.iter().map(|factor| factor.input);
-        ensure!(
-            is_rising(inputs, runs.inputs.len()),
-            Format,
-            "a kernel's inputs are out of order or range"
-        );
-        let factor = |record: FactorRecord| {
-            Ok(Factor {
-                input: record.input,
-                categorical: runs.inputs[record.input].is_categorical(),
-                centre: record.centre,
-                unit: within("the unit of an input", record.unit, 1e-290, 1e290)?,
-                length: within("a length scale", record.length, 1e-40, 1e100)?,
-                share: within("a share", record.share, 0.0, 1.0)?,
-                warp: within("a warp", record.warp, -20.0, 20.0)?,
-            })
-        };
-        let factors = self.factors.into_iter().map(factor).collect::<Result<_>>()?;
-        Ok(Part {
-            weight: within("a kernel's weight", self.weight, 0.0, 1e30)?,
-            profile: self.profile,
-            form: self.form,
-            factors,
-        })
-    }
-}
-
-fn check_trend(trend: &Trend, runs: &Runs) -> Result<()> {
-    let (terms, inputs) = (trend.terms.len(), runs.inputs.len());
-    let is_term = |term: &Term| {
-        is_rising(term.iter().map(|&(k, _)| k), inputs)
-            && term.iter().all(|(_, power)| (1..=MAX_POWER).contains(power))
-    };
-    let sound = terms <= MAX_TERMS
-        && trend.coefficients.len() == terms
-        && trend.terms.iter().all(is_term)
-        && is_rising(trend.estimated.iter().copied(), terms)
-        && trend.estimated.len() <= runs.sites.nrows()
-        && (trend.origin.len(), trend.unit.len()) == (inputs, inputs)
-        && trend.unit.iter().all(|&unit| unit > 0.0)
-        && crate::gp::trend::unshiftable(&trend.terms).all(|k| trend.origin[k] == 0.0);
-    ensure!(sound, Format, "a trend does not match the runs");
-    Ok(())
-}
-
 impl<'a> MemberRecord<'a> {
     fn new(member: &'a Member) -> Self {
-        let Exact { hyper, trend, weights, .. } = &member.posterior;
-        Self {
-            weight: member.weight,
-            variance: member.variance,
-            noise: member.noise,
-            minus_two_log_likelihood: Some(member.minus_two_log_likelihood)
-                .filter(|value| value.is_finite()),
-            nugget: hyper.nugget,
-            floor: hyper.floor,
-            kernel: hyper.kernel.parts.iter().map(PartRecord::new).collect(),
-            trend: trend.clone(),
-            weights: weights.column(0).into(),
-            cells: member.cells.as_ref().map(|cells| {
-                let Locality { neighbours, calibrated } = cells.locality;
-                CellsRecord { neighbours, calibrated }
-            }),
-        }
+        let weights = member.posterior.weights.column(0).into();
+        Self { process: ProcessRecord::new(member.process()), weights }
     }
 
     fn restore(self, observed: &Observed) -> Result<Member> {
-        let runs = &*observed.runs;
-        let sites = if self.cells.is_some() { 0 } else { runs.sites.nrows() };
-        check_exact_size(sites)?;
-        check_trend(&self.trend, runs)?;
-        ensure!(self.weights.len() == sites, Format, "the weights do not match the runs");
-        ensure!(
-            (1..=MAX_TERMS_OF_A_SUM).contains(&self.kernel.len()),
-            Format,
-            "a kernel has {} parts",
-            self.kernel.len()
-        );
-        let parts: Vec<Part> =
-            self.kernel.into_iter().map(|part| part.restore(runs)).collect::<Result<_>>()?;
-        let inputs =
-            |part: &Part| part.factors.iter().map(|factor| factor.input).collect::<Vec<_>>();
-        ensure!(
-            parts.iter().all(|part| inputs(part) == inputs(&parts[0])),
-            Format,
-            "a kernel's parts have different inputs"
-        );
-        let hyper = Hyper {
-            kernel: Kernel { parts },
-            nugget: within("the nugget", self.nugget, 0.0, 1e101)?,
-            floor: within("the jitter", self.floor, 0.0, 1.0)?,
+        let (hyper, trend, estimates) = self.process.restore(&observed.layout)?;
+        ensure!(self.weights.len() == observed.size(), Format, "the weights do not match the runs");
+        let weights = Matrix::from_fn(observed.size(), 1, |i, _| self.weights[i])?;
+        let posterior = Exact::restore(observed.layout.sites.view(), hyper, trend, weights)?;
+        Ok(Member { estimates, posterior })
+    }
+}
+
+impl<'a> SurrogateRecord<'a> {
+    fn new(surrogate: &'a dyn Surrogate) -> Self {
+        match surrogate.kind() {
+            Kind::Mixture(mixture) => {
+                Self::Mixture { members: mixture.members.iter().map(MemberRecord::new).collect() }
+            }
+            Kind::Cells(cells) => Self::Cells {
+                process: Box::new(ProcessRecord::new(surrogate.heaviest())),
+                neighbours: cells.locality.neighbours,
+            },
+        }
+    }
+
+    fn restore(
+        self,
+        observed: Observed,
+        settings: &FitSettings,
+        sharers: usize,
+    ) -> Result<Box<dyn Surrogate>> {
+        let surrogate: Box<dyn Surrogate> = match self {
+            Self::Mixture { members } => {
+                let count = members.len();
+                ensure!(count <= MAX_TERMS_OF_A_SUM, Format, "an output has {count} members");
+                check_exact_size(observed.size())?;
+                let members = members.into_iter().map(|member| member.restore(&observed));
+                Box::new(Mixture { members: members.collect::<Result<_>>()?, observed })
+            }
+            Self::Cells { process, neighbours } => {
+                check_neighbours(neighbours)?;
+                let (hyper, trend, estimates) = &process.restore(&observed.layout)?;
+                let process = Process { hyper, trend, estimates: *estimates };
+                let locality =
+                    Locality { neighbours, block_neighbours: settings.neighbours, sharers };
+                Box::new(Cells::new(&Exec::new(Some(1), None), observed, process, locality)?)
+            }
         };
-        let (posterior, cells) = if let Some(CellsRecord { neighbours, calibrated }) = self.cells {
-            check_neighbours(neighbours)?;
-            let locality = Locality { neighbours, calibrated };
-            let (prior, cells) = Member::local_parts(
-                &Exec::new(Some(1), None),
-                observed,
-                (hyper, self.trend),
-                locality,
-            )?;
-            (prior, Some(cells))
-        } else {
-            let weights = Matrix::from_fn(sites, 1, |i, _| self.weights[i])?;
-            (Exact::restore(runs.sites.view(), hyper, self.trend, weights)?, None)
-        };
-        Ok(Member {
-            weight: within("a member's weight", self.weight, 0.0, 1.0)?,
-            variance: within("the variance", self.variance, 0.0, f64::MAX)?,
-            noise: within("the noise", self.noise, 0.0, f64::MAX)?,
-            minus_two_log_likelihood: self.minus_two_log_likelihood.unwrap_or(f64::NEG_INFINITY),
-            posterior,
-            cells,
-        })
+        let sum = surrogate.processes().iter().map(|process| process.estimates.weight).sum();
+        within("the sum of the members' weights", sum, 1.0 - 1e-9, 1.0 + 1e-9)?;
+        Ok(surrogate)
     }
 }
 
 impl<'a> OutputRecord<'a> {
     fn new(emulator: &'a Emulator) -> Self {
-        let Observed { centre, scale, variance, restricted, .. } = emulator.observed;
-        let (name, noise) = (emulator.observed.name().into(), emulator.observed.noise.clone());
+        let (Response { centre, scale }, assumed) =
+            (emulator.response, &emulator.surrogate.observed().assumed);
         Self {
-            name,
-            centre,
-            scale,
-            noise,
-            variance,
-            restricted,
+            name: emulator.name().into(),
+            response: ResponseRecord::Affine { centre, scale },
+            noise: Cow::Borrowed(&assumed.noise),
+            variance: assumed.variance,
+            restricted: assumed.restricted,
             searched: emulator.searched,
-            members: emulator.members.iter().map(MemberRecord::new).collect(),
+            surrogate: SurrogateRecord::new(&*emulator.surrogate),
         }
     }
 
-    fn restore(self, runs: &Arc<Runs>, output: usize) -> Result<Emulator> {
-        let scale = within("the scale of an output", self.scale, 1e-290, 1e290)?;
-        runs.y.column(output).iter().try_for_each(|y| {
-            within("a scaled output", (y - self.centre) / scale, -1e150, 1e150).map(drop)
-        })?;
-        if let Noise::Known(variances) = &self.noise {
+    fn restore(
+        self,
+        (runs, output): (&Arc<Runs>, usize),
+        settings: &FitSettings,
+    ) -> Result<Emulator> {
+        let ResponseRecord::Affine { centre, scale } = self.response;
+        let response =
+            Response { centre, scale: within("the scale of an output", scale, 1e-290, 1e290)? };
+        let values = response.latents(runs.y.column(output));
+        let all_within = |name, values: &[f64], low, high| {
+            values.iter().try_for_each(|&value| within(name, value, low, high).map(drop))
+        };
+        all_within("a scaled output", &values, -1e150, 1e150)?;
+        all_within("the known variance", self.variance.as_slice(), 1e-100, 1e100)?;
+        if let Noise::Known(variances) = &*self.noise {
             ensure!(
-                variances.len() == runs.x.nrows(),
+                variances.len() == values.len(),
                 Format,
                 "the noise variances do not match the runs"
             );
-            variances.iter().try_for_each(|v| {
-                within("a noise variance", v / scale / scale, 0.0, 1e100).map(drop)
-            })?;
+            all_within("a noise variance", variances, 0.0, 1e100)?;
         }
-        if let Variance::Known(variance) = self.variance {
-            within("the known variance", variance, 1e-100, 1e100)?;
-        }
-        ensure!(
-            self.members.len() <= MAX_TERMS_OF_A_SUM,
-            Format,
-            "an output has {} members",
-            self.members.len()
-        );
-        within(
-            "the sum of the members' weights",
-            self.members.iter().map(|member| member.weight).sum(),
-            1.0 - 1e-9,
-            1.0 + 1e-9,
-        )?;
-        ensure!(
-            self.members.len() == 1 || self.members.iter().all(|member| member.cells.is_none()),
-            Format,
-            "a member with cells is not alone"
-        );
-        let observed = Observed::new(
-            runs.clone(),
-            output,
-            (self.centre, scale),
-            self.noise,
-            self.variance,
-            self.restricted,
-        );
-        let members = self
-            .members
-            .into_iter()
-            .map(|member| member.restore(&observed))
-            .collect::<Result<_>>()?;
-        Ok(Emulator { observed, members, searched: self.searched.min(runs.sites.nrows()) })
+        let Self { variance, restricted, searched, .. } = self;
+        let assumed = Assumptions {
+            noise: self.noise.into_owned(),
+            variance,
+            restricted,
+            log_slope: scale.ln(),
+        };
+        let observed = Observed::new(runs.layout.clone(), values, assumed);
+        let surrogate = self.surrogate.restore(observed, settings, runs.outputs.len())?;
+        Ok(Emulator::new((runs, output), response, surrogate, searched.min(runs.sites.nrows())))
     }
 }
 
-impl<'a> ModelRecord<'a> {
+impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
     pub fn new(model: &'a Model) -> Self {
         let runs = &*model.runs;
         let [x, y] = [&runs.x, &runs.y]
@@ -345,12 +209,14 @@ impl<'a> ModelRecord<'a> {
             x,
             y,
             site_of_run: runs.site_of_run.as_slice().into(),
-            outputs: model.emulators.iter().map(OutputRecord::new).collect(),
+            outputs: OutputRecords(&model.emulators),
             settings: Cow::Borrowed(&model.settings),
-            warnings: model.warnings.as_slice().into(),
+            warnings: &model.warnings,
         }
     }
+}
 
+impl ModelRecord<'_> {
     pub fn restore(self) -> Result<Model> {
         let FitSettings { neighbours, prediction_neighbours, .. } = *self.settings;
         [neighbours, prediction_neighbours].into_iter().flatten().try_for_each(check_neighbours)?;
@@ -375,15 +241,8 @@ impl<'a> ModelRecord<'a> {
             .outputs
             .into_iter()
             .enumerate()
-            .map(|(output, record)| record.restore(&runs, output));
+            .map(|(output, record)| record.restore((&runs, output), &self.settings));
         let emulators: Vec<Emulator> = emulators.collect::<Result<_>>()?;
-        let alike = emulators.iter().all(|e| e.is_exact() == emulators[0].is_exact());
-        ensure!(alike, Format, "the outputs have different solvers");
-        Ok(Model {
-            runs,
-            emulators,
-            settings: self.settings.into_owned(),
-            warnings: self.warnings.into_owned(),
-        })
+        Ok(Model { runs, emulators, settings: self.settings.into_owned(), warnings: self.warnings })
     }
 }

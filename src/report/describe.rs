@@ -1,21 +1,22 @@
 //! The reports about a model itself.
 
-use super::summary::{noise_kind, summary};
+use super::summary::{has_noise, noise_kind, summary};
 use super::{INPUTS, OUTPUTS, Report};
 use crate::data::Runs;
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::gp::kernel::{Factor, Part, Profile};
 use crate::gp::trend::term_name;
 use crate::model::{Model, Options};
-use crate::surrogate::{Emulator, Member};
+use crate::surrogate::{Kind, Process};
 use ndarray::Array2;
 
-fn heaviest(emulator: &Emulator) -> &Member {
-    &emulator.members[0]
+fn heaviest(emulator: &Emulator) -> Process<'_> {
+    emulator.surrogate.heaviest()
 }
 
 fn parts(emulator: &Emulator) -> &[Part] {
-    &heaviest(emulator).posterior.hyper.kernel.parts
+    &heaviest(emulator).hyper.kernel.parts
 }
 
 fn leading_part(emulator: &Emulator) -> &Part {
@@ -24,7 +25,7 @@ fn leading_part(emulator: &Emulator) -> &Part {
 
 /// A value for each input: from its factor, or `ignored` if the kernel has none for it.
 fn by_input(emulator: &Emulator, ignored: f64, value: impl Fn(&Factor) -> f64) -> Vec<f64> {
-    let mut values = vec![ignored; emulator.runs().inputs.len()];
+    let mut values = vec![ignored; emulator.runs.inputs.len()];
     leading_part(emulator).factors.iter().for_each(|factor| values[factor.input] = value(factor));
     values
 }
@@ -55,22 +56,19 @@ fn describe_runs(report: &mut Report, runs: &Runs) {
 fn describe_trend(report: &mut Report, model: &Model) {
     let (inputs, emulators) = (&model.runs.inputs, &model.emulators);
     // Where outputs have different trends, the shorter are leading parts of the longest.
-    let terms = emulators
-        .iter()
-        .map(|e| &heaviest(e).posterior.trend.terms)
-        .max_by_key(|terms| terms.len());
+    let terms = emulators.iter().map(|e| &heaviest(e).trend.terms).max_by_key(|terms| terms.len());
     let terms = terms.expect("a model has an output");
     let mut powers = Array2::zeros((terms.len(), inputs.len()));
     for (row, term) in terms.iter().enumerate() {
         term.iter().for_each(|&(k, power)| powers[(row, k)] = power.into());
     }
     let coefficients = |emulator: &Emulator| {
-        let (trend, observed) = (&heaviest(emulator).posterior.trend, &emulator.observed);
+        let (trend, response) = (heaviest(emulator).trend, &emulator.response);
         let natural = trend.natural_coefficients().into_iter().zip(&trend.terms);
         natural
             .map(
                 |(beta, term)| {
-                    if term.is_empty() { observed.natural(beta) } else { observed.scale * beta }
+                    if term.is_empty() { response.output(beta) } else { response.scale * beta }
                 },
             )
             .collect()
@@ -80,14 +78,18 @@ fn describe_trend(report: &mut Report, model: &Model) {
     report.by_output("trend_coefficients", Some("trend_terms"), emulators.iter().map(coefficients));
 }
 
-/// The noise variance as a share of the process variance. Calibration may scale the two apart.
+/// The noise variance as a share of the process variance.
 fn nugget(emulator: &Emulator) -> f64 {
-    let Member { noise, variance, .. } = *heaviest(emulator);
-    if variance > 0.0 { noise / variance * emulator.observed.typical_noise } else { 0.0 }
+    let (estimates, observed) = (heaviest(emulator).estimates, emulator.surrogate.observed());
+    let noise = estimates.noise * observed.new_noise.typical;
+    if estimates.variance() > 0.0 { noise / estimates.variance() } else { 0.0 }
 }
 
 fn describe_solver(report: &mut Report, model: &Model) {
-    let cells: Vec<_> = model.emulators.iter().filter_map(Emulator::cells).collect();
+    let kinds = model.emulators.iter().map(|emulator| emulator.surrogate.kind());
+    let cells: Vec<_> = kinds
+        .filter_map(|kind| if let Kind::Cells(cells) = kind { Some(cells) } else { None })
+        .collect();
     report.strings("solver", [if cells.is_empty() { "exact" } else { "vecchia" }]);
     if !cells.is_empty() {
         report.scalars("prediction_neighbours", cells.iter().map(|c| c.neighbours as f64));
@@ -97,7 +99,8 @@ fn describe_solver(report: &mut Report, model: &Model) {
 
 /// What was fitted. Where members are averaged, the hyperparameters are the heaviest one's.
 pub fn describe(model: &Model) -> Report {
-    let mut report = Report::about(&model.runs, model.warnings.clone());
+    let mut report =
+        Report::about(&model.runs, model.warnings.iter().map(|one| one.message.clone()).collect());
     let each = || model.emulators.iter();
     report.strings("summary", summary(model));
     describe_runs(&mut report, &model.runs);
@@ -110,7 +113,7 @@ pub fn describe(model: &Model) -> Report {
         names.join("+")
     };
     report.strings("kernel", each().map(profiles));
-    report.strings("noise", each().map(|e| noise_kind(model, e)));
+    report.strings("noise", each().map(|e| noise_kind(e)));
 
     report.by_output(
         "length_scales",
@@ -132,35 +135,39 @@ pub fn describe(model: &Model) -> Report {
         report.by_output(
             "member_weights",
             None,
-            each().map(|e| e.members.iter().map(|m| m.weight).collect()),
+            each().map(|e| e.surrogate.processes().iter().map(|p| p.estimates.weight).collect()),
         );
     }
     describe_trend(&mut report, model);
-    report.scalars(
-        "variance",
-        each().map(|e| heaviest(e).variance * e.observed.scale * e.observed.scale),
-    );
+    report
+        .scalars("variance", each().map(|e| e.response.variance(heaviest(e).estimates.variance())));
     report.scalars("nugget", each().map(|e| model.settings.nugget.unwrap_or_else(|| nugget(e))));
     report.scalars("noise_sd", each().map(Emulator::noise_sd));
-    report
-        .scalars("jitter", each().map(|e| heaviest(e).posterior.hyper.jitter(&e.observed.pooled)));
-    report
-        .scalars("minus_two_log_likelihood", each().map(|e| heaviest(e).minus_two_log_likelihood));
+    report.scalars(
+        "jitter",
+        each().map(|e| heaviest(e).hyper.jitter(&e.surrogate.observed().pooled)),
+    );
+    report.scalars(
+        "minus_two_log_likelihood",
+        each().map(|e| heaviest(e).estimates.minus_two_log_likelihood),
+    );
     report.scalars("parameter_count", each().map(|e| parameter_count(model, e) as f64));
     report
 }
 
 /// The number of the heaviest member's parameters that came from the runs.
 fn parameter_count(model: &Model, emulator: &Emulator) -> usize {
-    let (settings, posterior) = (&model.settings, &heaviest(emulator).posterior);
-    let (parts, inputs) = (&posterior.hyper.kernel.parts, &leading_part(emulator).factors);
+    let (settings, process) = (&model.settings, heaviest(emulator));
+    let (parts, inputs) = (&process.hyper.kernel.parts, &leading_part(emulator).factors);
     let shares =
         parts.iter().flat_map(|part| &part.factors).filter(|factor| factor.share != 1.0).count();
     let warps = inputs.iter().filter(|factor| factor.warp != 0.0).count();
     let lengths = if settings.length_scales.is_none() { inputs.len() } else { 0 };
     let scalars = usize::from(settings.variance.is_none())
-        + usize::from(noise_kind(model, emulator) == "estimated");
-    posterior.trend.estimated.len() + lengths + shares + warps + 2 * (parts.len() - 1) + scalars
+        + usize::from(
+            has_noise(emulator) && !emulator.surrogate.observed().assumed.noise.is_given(),
+        );
+    process.trend.estimated.len() + lengths + shares + warps + 2 * (parts.len() - 1) + scalars
 }
 
 /// The runs that a model was fitted to.

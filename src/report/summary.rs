@@ -1,20 +1,24 @@
 //! What was fitted, in plain words.
 
 use super::round;
+use crate::emulator::Emulator;
 use crate::error::counted;
 use crate::fit::Method;
 use crate::gp::kernel::{Form, Part};
 use crate::model::Model;
-use crate::surrogate::{Emulator, Member};
+use crate::surrogate::{Kind, Process};
+
+/// Whether the fit left a nugget.
+pub fn has_noise(emulator: &Emulator) -> bool {
+    emulator.surrogate.processes().iter().any(|process| process.hyper.nugget > 0.0)
+}
 
 /// `none`, `known` or `estimated`.
-pub fn noise_kind(model: &Model, emulator: &Emulator) -> &'static str {
-    if emulator.members.iter().all(|member| member.posterior.hyper.nugget == 0.0) {
-        "none"
-    } else if model.settings.nugget.is_some() || model.settings.noise_variance.is_some() {
-        "known"
-    } else {
-        "estimated"
+pub fn noise_kind(emulator: &Emulator) -> &'static str {
+    match (has_noise(emulator), emulator.surrogate.observed().assumed.noise.is_given()) {
+        (false, _) => "none",
+        (true, true) => "known",
+        (true, false) => "estimated",
     }
 }
 
@@ -28,8 +32,8 @@ fn part_in_words(part: &Part) -> String {
     )
 }
 
-fn member_in_words(member: &Member) -> String {
-    let (parts, trend) = (&member.posterior.hyper.kernel.parts, &member.posterior.trend);
+fn process_in_words(process: &Process) -> String {
+    let (parts, trend) = (&process.hyper.kernel.parts, process.trend);
     let degree =
         trend.terms.iter().map(|term| term.iter().map(|&(_, power)| power).sum::<u32>()).max();
     let shape = match degree {
@@ -49,36 +53,34 @@ fn member_in_words(member: &Member) -> String {
 }
 
 fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) {
-    let name = emulator.observed.name();
-    if emulator.observed.is_constant() && emulator.members[0].variance == 0.0 {
+    let (name, processes, kind) =
+        (emulator.name(), emulator.surrogate.processes(), emulator.surrogate.kind());
+    if emulator.is_constant() && processes[0].estimates.variance() == 0.0 {
         return lines.push(format!("{name}: the same in every run."));
     }
-    if let [only] = &emulator.members[..] {
-        lines.push(format!("{name}: {}.", member_in_words(only)));
+    if let [only] = &processes[..] {
+        lines.push(format!("{name}: {}.", process_in_words(only)));
     } else {
-        lines.push(format!("{name}: an average of {} models.", emulator.members.len()));
-        lines.extend(
-            emulator
-                .members
-                .iter()
-                .map(|m| format!("  {:.0}%: {}.", 100.0 * m.weight, member_in_words(m))),
-        );
+        lines.push(format!("{name}: an average of {} models.", processes.len()));
+        let line =
+            |p: &Process| format!("  {:.0}%: {}.", 100.0 * p.estimates.weight, process_in_words(p));
+        lines.extend(processes.iter().map(line));
     }
-    lines.push(match noise_kind(model, emulator) {
-        "none" if emulator.members[0].miss(&emulator.observed).is_some() => {
-            "  No noise was allowed, but the model misses the runs.".into()
-        }
-        "none" => "  No noise: the model passes through the runs.".into(),
-        kind => format!("  Noise is {kind}, with sd {}.", round(emulator.noise_sd())),
+    lines.push(if has_noise(emulator) {
+        format!("  Noise is {}, with sd {}.", noise_kind(emulator), round(emulator.noise_sd()))
+    } else if matches!(kind, Kind::Mixture(own) if own.members[0].miss(&own.observed).is_some()) {
+        "  No noise was allowed, but the model misses the runs.".into()
+    } else {
+        "  No noise: the model passes through the runs.".into()
     });
-    if let Some(cells) = emulator.cells() {
+    if let Kind::Cells(cells) = kind {
         let (count, neighbours) = (counted(cells.count(), "cell"), cells.neighbours);
         lines.push(format!(
             "  Vecchia's solver, with {count} of nearby runs; each predicts from up to \
              {neighbours} runs."
         ));
     }
-    let factors = &emulator.members[0].posterior.hyper.kernel.parts[0].factors;
+    let factors = &processes[0].hyper.kernel.parts[0].factors;
     for (end, sign) in [("low", 1.0), ("high", -1.0)] {
         let warped = factors.iter().filter(|factor| sign * factor.warp > 1.0);
         let names: Vec<&str> =

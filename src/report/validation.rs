@@ -1,8 +1,8 @@
 //! The report of leave-one-out, and of runs that were held out.
 
 use super::{Report, round};
+use crate::analysis::validation::Validation;
 use crate::model::{Model, Options};
-use crate::surrogate::Validation;
 
 /// How many of the worst runs are listed.
 const WORST: usize = 5;

@@ -1,180 +1,173 @@
-//! The fitted model of one output: a weighted average of kriging models, in the user's units.
+//! A model of one output in latent units, whichever way it is solved.
 //!
-//! With weights a_m, the mean is sum(a_m mean_m), and the covariance is that of the mixture:
-//! sum(a_m (covariance_m + (mean_m - mean)(mean_m - mean)')). The textbook model has one member.
+//! [`Mixture`] conditions on all the runs at once, and [`Cells`] on those near each point.
 
+mod average;
+mod block;
+pub mod calibration;
 mod cells;
-mod cloud;
-mod joint;
-mod observed;
-mod predict;
-mod validate;
+mod covariances;
+mod expansion;
+mod mixture;
+mod process;
 
-use crate::data::Runs;
-use crate::error::{Result, ensure};
-use crate::gp::noise::rounding_floor;
-use crate::gp::trend::Trend;
-use crate::gp::{Exact, Factored, Hyper, MAX_EXACT_SITES, Problem, Profiled, Variance};
+use crate::error::Result;
+use crate::gp::likelihood::Direction;
+use crate::gp::noise::{Noise, rounding_floor};
+use crate::gp::{Assumptions, Observed};
 use crate::numeric::exec::Exec;
-use crate::numeric::matrix::Matrix;
-use crate::numeric::simd::dot;
-use cells::Patchwork;
+use crate::numeric::matrix::{Matrix, try_zeros};
+pub use block::{Block, Gradients};
 pub use cells::{Cells, Locality};
-pub use cloud::Cloud;
-pub use joint::MAX_JOINT_POINTS;
-use ndarray::s;
-pub use observed::{Noise, Observed};
-use predict::Average;
-pub use predict::Gradients;
-pub use validate::Validation;
+pub use expansion::Expansion;
+pub use mixture::Mixture;
+use ndarray::{ArrayView1, ArrayView2};
+pub use process::{Estimates, Family, Member, Process};
+use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::Arc;
 
-/// One kriging model in the average. Its variances are in the output's scaled units.
-#[derive(Debug)]
-pub struct Member {
-    /// Its share of the average.
-    pub weight: f64,
-    /// sigma^2, after any calibration.
-    pub variance: f64,
-    /// The noise variance of a run whose relative noise variance is 1.
-    pub noise: f64,
-    /// -2 log L of the runs in their own units.
-    pub minus_two_log_likelihood: f64,
-    /// The process conditioned on the runs. If there are `cells`, it is conditioned on none, and
-    /// holds the hyperparameters and the trend for them.
-    pub posterior: Exact,
-    /// The local models that stand in for `posterior` when the runs are many.
-    pub cells: Option<Cells>,
+/// The type behind a surrogate, for those who save it or describe it.
+pub enum Kind<'a> {
+    /// The exact solver's.
+    Mixture(&'a Mixture),
+    /// Vecchia's solver's.
+    Cells(&'a Cells),
 }
 
-impl Member {
-    /// The textbook model: all the weight, and the variance that the likelihood gives.
-    pub fn new(observed: &Observed, (posterior, profiled): (Exact, Profiled)) -> Self {
-        Self {
-            weight: 1.0,
-            variance: profiled.variance,
-            noise: profiled.variance * posterior.hyper.nugget,
-            minus_two_log_likelihood: observed.natural_likelihood(&profiled),
-            posterior,
-            cells: None,
-        }
-    }
+/// The joint distribution of a surrogate's function at some points.
+pub trait Joint: Sync {
+    /// The mean at each point.
+    fn means(&self) -> &[f64];
 
-    /// By about how much the floor makes the model miss the runs, in their units, if that matters.
-    pub fn miss(&self, observed: &Observed) -> Option<f64> {
-        let (hyper, weights) = (&self.posterior.hyper, self.posterior.weights.column(0));
-        let miss =
-            hyper.jitter(&observed.pooled) * (dot(weights, weights) / weights.len() as f64).sqrt();
-        (miss >= 1e-3).then_some(miss * observed.scale)
-    }
+    /// The variance at each point.
+    fn variances(&self) -> &[f64];
 
-    /// The problem whose likelihood this member reports. A textbook model's is at its own variance,
-    /// which an update may have kept. A calibrated variance is no estimate, and is profiled out.
-    pub fn reported_problem<'a>(
-        &'a self,
-        observed: &'a Observed,
-        is_textbook: bool,
-    ) -> Problem<'a> {
-        let mut problem = observed.problem(&self.posterior.trend);
-        if is_textbook && problem.variance == Variance::Profiled && self.variance > 0.0 {
-            problem.variance = Variance::Known(self.variance);
-        }
-        problem
-    }
+    /// The variance before any run was seen, which sets the size of the rounding.
+    fn prior_variance(&self) -> f64;
 
-    /// The `posterior` and `cells` of a member that predicts from nearby runs.
-    pub fn local_parts(
+    /// The lower triangle of the covariance, in a padded square matrix.
+    fn covariance(&self, exec: &Exec) -> Result<Matrix>;
+
+    /// The covariance between some of the points and some others.
+    fn between(&self, exec: &Exec, rows: Range<usize>, columns: Range<usize>) -> Result<Matrix>;
+}
+
+/// A distribution over functions, given some runs. Points have the columns of those runs.
+pub trait Surrogate: Debug + Send + Sync {
+    /// The runs that it is conditioned on.
+    fn observed(&self) -> &Observed;
+
+    /// The Gaussian processes that it averages, heaviest first.
+    fn processes(&self) -> Vec<Process<'_>>;
+
+    /// What it is.
+    fn kind(&self) -> Kind<'_>;
+
+    /// The mean at a point, if that takes no allocation or lock.
+    fn quick_mean(&self, x: ArrayView1<f64>) -> Option<f64>;
+
+    /// Writes whichever results of a block have a place.
+    fn moments(&self, exec: &Exec, include_noise: bool, block: Block) -> Result<()>;
+
+    /// The operations at one point: for a mean, or if `uncertain` for an sd too.
+    fn work(&self, uncertain: bool) -> f64;
+
+    /// The mean and variance of each run at the fitted hyperparameters: from the runs at the other
+    /// sites, or unless `by_site`, from its own site's other runs as well.
+    fn leave_out(&self, exec: &Exec, include_noise: bool, by_site: bool)
+    -> Result<Vec<(f64, f64)>>;
+
+    /// The same processes, given runs and sites that start with its own.
+    fn condition_on(&self, exec: &Exec, observed: Observed) -> Result<Box<dyn Surrogate>>;
+
+    /// -2 log L of the heaviest process in the runs' own units, and its gradient, if it has one.
+    fn likelihood(&self, exec: &Exec, along: &[Direction]) -> Result<Option<(f64, Vec<f64>)>>;
+
+    /// The squared length of the whitened runs over sigma^2, where that is cheap to find.
+    fn misfit(&self) -> Option<f64>;
+
+    /// Whether it serves [`Self::joint`] and [`Self::sum_variances`].
+    fn has_joint(&self) -> bool;
+
+    /// The joint distribution at some points.
+    fn joint<'a>(&'a self, exec: &Exec, points: ArrayView2<'a, f64>)
+    -> Result<Box<dyn Joint + 'a>>;
+
+    /// The variance of sum_i weights[i, c] f(points[i]) for each column c, in memory that is
+    /// linear in the points.
+    fn sum_variances(
+        &self,
         exec: &Exec,
-        observed: &Observed,
-        (hyper, trend): (Hyper, Trend),
-        locality: Locality,
-    ) -> Result<(Exact, Cells)> {
-        let cells = Cells::new(exec, observed, &hyper, locality)?;
-        let no_sites = observed.runs.sites.slice(s![..0, ..]);
-        Ok((Exact::restore(no_sites, hyper, trend, Matrix::zeros(0, 1)?)?, cells))
+        points: ArrayView2<f64>,
+        weights: &Matrix,
+    ) -> Result<Vec<f64>>;
+
+    /// `offset` plus `scale` times the mean as a sum of products, if it is one.
+    fn expansion(&self, _offset: f64, _scale: f64) -> Result<Option<Expansion<'_>>> {
+        Ok(None)
     }
+
+    /// Stops keeping its factorisations, if so many surrogates like it would keep too much.
+    fn share_memory(&mut self, _count: usize) {}
 }
 
-/// The fitted model of one output.
-#[derive(Debug)]
-pub struct Emulator {
-    /// The runs as this output sees them.
-    pub observed: Observed,
-    /// The models that are averaged, heaviest first.
-    pub members: Vec<Member>,
-    /// The number of sites when the model was last chosen from scratch.
-    pub searched: usize,
-}
-
-impl Emulator {
-    /// The table of runs.
-    pub fn runs(&self) -> &Runs {
-        &self.observed.runs
+impl dyn Surrogate + '_ {
+    /// The process with the most weight.
+    pub fn heaviest(&self) -> Process<'_> {
+        self.processes()[0]
     }
 
-    /// The problem that a member solves.
-    pub fn problem<'a>(&'a self, member: &'a Member) -> Problem<'a> {
-        self.observed.problem(&member.posterior.trend)
+    fn weighted(&self, value: impl Fn(&Process) -> f64) -> f64 {
+        self.processes().iter().map(|process| process.estimates.weight * value(process)).sum()
     }
 
-    /// A member's factorisation, made on first use.
-    pub fn factored<'a>(&'a self, exec: &Exec, member: &'a Member) -> Result<&'a Factored> {
-        self.require_exact("the joint uncertainty of several points", "use the sd at each point")?;
-        member.posterior.factored(exec, &self.problem(member))
+    /// The variance of the noise on a new run at a point.
+    pub fn noise_at(&self, x: ArrayView1<f64>) -> f64 {
+        self.weighted(|process| process.estimates.noise) * self.observed().new_noise.variance_at(x)
     }
 
-    /// The standard deviation of the noise on a new run.
-    pub fn noise_sd(&self) -> f64 {
-        self.observed.scale * self.average().added_noise(true).sqrt()
+    /// The mean of [`Self::noise_at`] over the runs.
+    pub fn typical_noise(&self) -> f64 {
+        self.weighted(|process| process.estimates.noise) * self.observed().new_noise.typical
     }
 
-    /// The variance that rounding alone leaves at a run, in scaled units.
+    /// The factor by which calibration has widened the variance.
+    pub fn widening(&self) -> f64 {
+        let fitted = self.weighted(|process| process.estimates.fitted_variance);
+        if fitted > 0.0 {
+            self.weighted(|process| process.estimates.variance()) / fitted
+        } else {
+            1.0
+        }
+    }
+
+    /// The variance that rounding alone leaves at a run.
     pub fn resolution(&self) -> f64 {
-        let least = rounding_floor(self.runs().sites.nrows());
-        let each = self.members.iter().map(|member| {
-            let hyper = &member.posterior.hyper;
-            member.weight * member.variance * hyper.floor.max(least * hyper.kernel.at_zero())
-        });
-        each.sum::<f64>().max(1e-100)
+        let least = rounding_floor(self.observed().size());
+        let each = |Process { hyper, estimates, .. }: &Process| {
+            estimates.variance() * hyper.floor.max(least * hyper.kernel.at_zero())
+        };
+        self.weighted(each).max(1e-100)
     }
 
-    /// The cells of a model of many runs, which has one member.
-    pub fn cells(&self) -> Option<&Cells> {
-        self.members[0].cells.as_ref()
+    /// The mean at each point.
+    pub fn means(&self, exec: &Exec, points: ArrayView2<f64>) -> Result<Vec<f64>> {
+        let mut means = try_zeros(points.nrows(), 1)?;
+        self.moments(exec, false, Block { mean: Some(&mut means), ..Block::at(points.view()) })?;
+        Ok(means)
     }
 
-    /// Whether each member's `posterior` is conditioned on all the runs.
-    pub fn is_exact(&self) -> bool {
-        self.cells().is_none()
-    }
-
-    /// Refuses unless the model is exact, naming `what` was asked for and what to do `instead`.
-    pub fn require_exact(&self, what: &str, instead: &str) -> Result<()> {
-        ensure!(
-            self.is_exact(),
-            Unsupported,
-            "a model with solver=vecchia cannot give {what}: {instead}, or fit with solver=exact, \
-             which takes up to {MAX_EXACT_SITES} distinct runs"
-        );
-        Ok(())
-    }
-
-    /// A model of many runs on other runs, scaled alike, with nothing estimated again.
-    pub fn with_cells_on(&self, exec: &Exec, observed: Observed) -> Result<Self> {
-        let (member, cells) = (&self.members[0], self.cells().expect("the model is not exact"));
-        let known = (member.posterior.hyper.clone(), member.posterior.trend.clone());
-        let (posterior, cells) = Member::local_parts(exec, &observed, known, cells.locality)?;
-        Ok(Self {
-            observed,
-            members: vec![Member { posterior, cells: Some(cells), ..*member }],
-            searched: self.searched,
-        })
-    }
-
-    fn average(&self) -> Average<'_> {
-        Average { observed: &self.observed, members: &self.members }
-    }
-
-    fn patchwork(&self) -> Option<Patchwork<'_>> {
-        Some(Patchwork { observed: &self.observed, member: &self.members[0], cells: self.cells()? })
+    /// The surrogate as it would be if runs at `points` gave just what it predicts. Its means stay
+    /// as they are, and its variances are those that it will have whatever the runs give.
+    pub fn with_pending(&self, exec: &Exec, points: ArrayView2<f64>) -> Result<Box<dyn Surrogate>> {
+        let old = self.observed();
+        let values = [&old.values[..], &self.means(exec, points)?].concat();
+        let mut assumed: Assumptions = old.assumed.clone();
+        if let Noise::Known(variances) = &mut assumed.noise {
+            variances.extend(points.rows().into_iter().map(|x| old.new_noise.variance_at(x)));
+        }
+        let layout = Arc::new(old.layout.with_points(points)?);
+        self.condition_on(exec, Observed::new(layout, values, assumed))
     }
 }

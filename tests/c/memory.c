@@ -153,3 +153,20 @@ SLOW_TEST(running_out_of_memory_is_an_error) {
     CHECK(passes_in_child(work_under_a_cap));
   }
 }
+
+SLOW_TEST(factors_of_many_outputs_leave_memory_to_the_host) {
+  enum { RUNS = 200, OUTPUTS = 3000 }; /* a gigabyte of factors */
+  runs r = latin(RUNS, 2, 1, smooth);
+  double *y = zeros(RUNS * OUTPUTS), *sd = zeros(OUTPUTS);
+  for (size_t i = 0; i < RUNS * OUTPUTS; i++) y[i] = normal();
+  struct rlimit cap;
+  CHECK(getrlimit(RLIMIT_AS, &cap) == 0);
+  cap.rlim_cur = ((rlim_t)status_mb("VmSize:") + 900) << 20;
+  CHECK(setrlimit(RLIMIT_AS, &cap) == 0);
+  gp_options *held = options("kernel=matern32 noise=none length_scales=0.2,0.2");
+  gp_model *model = fit_matrices(xs(r), gp_row_major(y, RUNS, OUTPUTS), held);
+  OK(gp_predict(model, xs(take(base_points(), 0, 1)), NULL, NULL, sd));
+  CHECK(sd[0] > 0 && sd[OUTPUTS - 1] > 0);
+  OK(gp_save(model, "model.json"));
+  CHECK(zeros(10000000));
+}

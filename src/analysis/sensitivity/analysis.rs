@@ -1,16 +1,16 @@
 //! The indices of every output of a model, by the route that suits it.
 
 use super::exact::exact_indices;
-use super::expansion::Expansion;
 use super::indices::Indices;
 use super::inputs::prepare;
 use super::intervals::{Interval, Intervals, intervals};
 use super::sampling::sampled_indices;
 use super::{Route, Settings};
+use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
 use crate::inputs::Distribution;
 use crate::numeric::exec::Exec;
-use crate::surrogate::Emulator;
+use crate::surrogate::Expansion;
 
 /// The error of integration that earns a warning.
 const NOTABLE_ERROR: f64 = 0.02;
@@ -40,7 +40,7 @@ pub struct Analysis {
 
 /// The prediction as a sum of products, unless the route is to be sampling.
 pub(super) fn exact_form(emulator: &Emulator, route: Route) -> Result<Option<Expansion<'_>>> {
-    let form = if route == Route::Sampling { None } else { Expansion::new(emulator)? };
+    let form = if route == Route::Sampling { None } else { emulator.expansion()? };
     ensure!(
         form.is_some() || route != Route::Exact,
         Unsupported,
@@ -56,9 +56,9 @@ fn analyse_output(
     settings: &Settings,
     exec: &Exec,
 ) -> Result<OutputAnalysis> {
-    let (name, scale) = (emulator.observed.name(), emulator.observed.scale);
+    let (name, scale) = (emulator.name(), emulator.response.scale);
     ensure!(
-        SCALES.contains(&scale) || emulator.observed.is_constant(),
+        SCALES.contains(&scale) || emulator.is_constant(),
         Input,
         "output '{name}' varies by about {scale:.0e}, so its variance is near the limits of \
          double precision: rescale it"
@@ -81,11 +81,8 @@ fn analyse_output(
 
 /// The indices of each emulator. All belong to one table of runs, in the order of its outputs.
 pub fn analyse(emulators: &[Emulator], settings: &Settings, exec: &Exec) -> Result<Analysis> {
-    let runs = emulators[0].runs();
+    let runs = &*emulators[0].runs;
     let (laws, mut warnings) = prepare(runs, settings)?;
-    for emulator in emulators.iter().filter(|_| settings.intervals) {
-        emulator.require_exact("intervals for the indices", "leave them out")?;
-    }
     let outputs = emulators.iter().map(|emulator| analyse_output(emulator, &laws, settings, exec));
     let outputs = outputs.collect::<Result<Vec<_>>>()?;
     ensure!(

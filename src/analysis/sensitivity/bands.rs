@@ -3,16 +3,16 @@
 //! A point of a curve is an average of the process over the other inputs. For a sum of products
 //! that takes only averages over one input at a time; any other model is sampled.
 
-use super::expansion::Expansion;
 use super::factors::{all_but_one, multiply};
 use super::intervals::integral_variances;
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::inputs::Distribution;
 use crate::inputs::sequence::{Sequence, hold, power_of_two};
 use crate::numeric::exec::Exec;
 use crate::numeric::quadrature::{Rule, even_edges};
 use crate::numeric::simd::add_scaled;
-use crate::surrogate::Emulator;
+use crate::surrogate::Expansion;
 use std::f64::consts::FRAC_PI_2;
 
 /// A rule for averaging the residual, which varies on the scale of the gaps between the runs. What
@@ -78,7 +78,7 @@ pub fn sampled_sds(
         even_edges(0.0, FRAC_PI_2, STEPS).map(crowded).collect()
     };
     places.dedup();
-    let sites = emulator.runs().sites.nrows();
+    let sites = emulator.runs.sites.nrows();
     let count = if alone { 1 } else { power_of_two(4.0 * sites as f64, (64, 256)) };
     let halves = sequence.draw_two(laws, 0..count)?;
     let work = emulator.mean_work() * (4 * count * places.len()) as f64;

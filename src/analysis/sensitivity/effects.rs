@@ -3,10 +3,10 @@
 use super::Settings;
 use super::analysis::exact_form;
 use super::bands::{exact_sds, sampled_sds};
-use super::expansion::Expansion;
 use super::factors::{moments, multiply};
 use super::inputs::prepare;
 use crate::data::Input;
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::inputs::Distribution;
 use crate::inputs::sequence::{MAX_POINTS, Sequence, hold, power_of_two};
@@ -14,7 +14,7 @@ use crate::numeric::exec::Exec;
 use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::quadrature::even_edges;
-use crate::surrogate::Emulator;
+use crate::surrogate::Expansion;
 use ndarray::{Array2, s};
 
 const DEFAULT_GRID: usize = 33;
@@ -70,7 +70,8 @@ fn grid(input: &Input, law: &Distribution, size: usize) -> Vec<f64> {
 /// fastest.
 type Marginal<'a> = Box<dyn Fn(&[usize]) -> Result<Vec<f64>> + 'a>;
 
-struct Problem<'a> {
+/// One output's means over all inputs but one or two.
+struct Averages<'a> {
     emulator: &'a Emulator,
     laws: &'a [Distribution],
     grids: &'a [Vec<f64>],
@@ -78,7 +79,7 @@ struct Problem<'a> {
     exec: &'a Exec<'a>,
 }
 
-impl Problem<'_> {
+impl Averages<'_> {
     fn exact<'a>(&'a self, f: &'a Expansion) -> Result<Marginal<'a>> {
         let means: Vec<_> =
             moments(f, self.laws, self.exec)?.into_iter().map(|k| k.means).collect();
@@ -142,7 +143,7 @@ impl Problem<'_> {
         if let Some(form) = form {
             return exact_sds(form, laws, grids, exec);
         }
-        if !emulator.is_exact() {
+        if !emulator.surrogate.has_joint() {
             return Ok(grids.iter().map(|grid| vec![f64::NAN; grid.len()]).collect());
         }
         let sequence = Sequence::new(settings.seed);
@@ -173,14 +174,14 @@ pub fn effects(
     pair: Option<[usize; 2]>,
     exec: &Exec,
 ) -> Result<Effects> {
-    let (runs, size) = (emulators[0].runs(), settings.grid.unwrap_or(DEFAULT_GRID));
+    let (runs, size) = (&*emulators[0].runs, settings.grid.unwrap_or(DEFAULT_GRID));
     let (laws, mut warnings) = prepare(runs, settings)?;
     let grids: Vec<_> =
         runs.inputs.iter().zip(laws.iter()).map(|(input, law)| grid(input, law, size)).collect();
     let solve =
-        |emulator| Problem { emulator, laws: &laws, grids: &grids, settings, exec }.solve(pair);
+        |emulator| Averages { emulator, laws: &laws, grids: &grids, settings, exec }.solve(pair);
     let outputs = emulators.iter().map(solve).collect::<Result<_>>()?;
-    if !emulators.iter().all(Emulator::is_exact) {
+    if !emulators.iter().all(|emulator| emulator.surrogate.has_joint()) {
         warnings.push("the curves have no bands, which need solver=exact".into());
     }
     Ok(Effects { grids, pair, outputs, warnings })

@@ -7,7 +7,6 @@
 //! Shapley effect is the integral of dM/dt_j along the diagonal (Owen's formula).
 
 use super::Settings;
-use super::expansion::Expansion;
 use super::extension::{Input, Query, evaluate};
 use super::factors::{all_but_one, moments, multiply};
 use super::indices::{Indices, pairs};
@@ -19,6 +18,7 @@ use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::quadrature::Rule;
 use crate::numeric::simd::{add_scaled, dot};
+use crate::surrogate::Expansion;
 
 /// |A' v|^2.
 fn main_variance(input: &Input, coefficients: &[f64]) -> f64 {

@@ -90,6 +90,7 @@ impl Query {
 }
 
 struct Sum<'a> {
+    exec: &'a Exec<'a>,
     coefficients: &'a [f64],
     inputs: &'a [&'a Input<'a>],
     /// Twice the length of each term's row of A_k, so that a product of two is a safe bias.
@@ -106,7 +107,12 @@ impl Sum<'_> {
     /// The part of every result that comes from one block of rows of the lower triangle.
     /// `packed` is scratch space for that block's rows of every A_k.
     #[inline(always)]
-    fn row_block<S: Simd>(&self, simd: S, block: usize, packed: &mut Matrix) -> Vec<Wide<f64>> {
+    fn row_block<S: Simd>(
+        &self,
+        simd: S,
+        block: usize,
+        packed: &mut Matrix,
+    ) -> Result<Vec<Wide<f64>>> {
         let (terms, count) = (self.coefficients.len(), self.inputs.len());
         let packed = packed.vectors_mut(0);
         for lane in 0..LANES {
@@ -125,6 +131,7 @@ impl Sum<'_> {
         let mut outer = vec![zero; count];
         let mut chain = vec![(zero, zero); count];
         for other in 0..=block {
+            self.exec.poll()?;
             let columns = other * LANES..terms.min((other + 1) * LANES);
             let mut rest = &*packed;
             for (k, input) in self.inputs.iter().enumerate() {
@@ -159,7 +166,7 @@ impl Sum<'_> {
         let across = |sum: &Wides<S>| {
             (0..LANES).map(|lane| Wide(sum.0[lane], sum.1[lane])).fold(Wide::default(), Wide::plus)
         };
-        sums.iter().map(across).collect()
+        Ok(sums.iter().map(across).collect())
     }
 
     /// Adds one vector of entries to every result. `chain` is scratch space for each input's
@@ -212,7 +219,8 @@ pub fn evaluate(
     let bounds = |input: &&Input| {
         (0..terms).map(|a| input.root.column(a)).map(|row| 2.0 * dot(row, row).sqrt()).collect()
     };
-    let sum = Sum { coefficients, inputs, bounds: inputs.iter().map(bounds).collect(), queries };
+    let sum =
+        Sum { exec, coefficients, inputs, bounds: inputs.iter().map(bounds).collect(), queries };
     let nodes: usize = inputs.iter().map(|input| input.root.rows()).sum();
     let tile = (LANES * LANES * (4 * nodes + 30 * inputs.len() * queries.len())) as f64;
     let blocks = terms.div_ceil(LANES);
@@ -220,7 +228,7 @@ pub fn evaluate(
     exec.plan(work);
     let scratch = || Matrix::zeros(LANES * nodes, 1);
     let parts = exec.map_with(work, (0..blocks).rev(), scratch, |packed, block| {
-        let part = vectorized!(simd => sum.row_block(simd, block, packed));
+        let part = vectorized!(simd => sum.row_block(simd, block, packed))?;
         exec.advance(tile * (block + 1) as f64)?;
         Ok(part)
     })?;

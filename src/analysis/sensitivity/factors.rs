@@ -3,7 +3,6 @@
 //! All terms share an input's nodes, so the only quadrature error is that of the prediction, which
 //! is far smoother than any one term. A rule is therefore judged on lines through the prediction.
 
-use super::expansion::Expansion;
 use crate::error::Result;
 use crate::inputs::Distribution;
 use crate::inputs::sequence::Sequence;
@@ -12,6 +11,7 @@ use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::quadrature::{Rule, even_edges};
 use crate::numeric::simd::{add_scaled, dot};
+use crate::surrogate::Expansion;
 
 /// Two rules agree when they differ by this share of the variance.
 const TOLERANCE: f64 = 1e-8;

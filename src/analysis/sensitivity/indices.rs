@@ -23,6 +23,8 @@ pub struct Indices {
     pub group_total: Vec<f64>,
     /// An estimate of the largest error that integration leaves in an index.
     pub error: f64,
+    /// The most that an estimate was moved, to put the indices in the order of the true ones.
+    pub adjustment: f64,
 }
 
 /// The pairs of `count` inputs, in the order of [`Indices::second_order`].
@@ -40,6 +42,7 @@ impl Indices {
             Numerical,
             "the variance of the prediction overflows under these distributions"
         );
+        let estimates = Vec::from_iter(self.shares().map(|part| part / self.variance));
         let sum = |values: &[f64]| values.iter().sum::<f64>();
         let order = |main: &mut [f64], total: &mut [f64], scale: f64| {
             for (main, total) in main.iter_mut().zip(total) {
@@ -68,6 +71,8 @@ impl Indices {
         let step = (gap / (sum(limits) - sum(&shapley))).abs().min(1.0);
         let moved = |(j, share): (usize, &f64)| within(j, share + step * (limits[j] - share));
         self.shapley = shapley.iter().enumerate().map(moved).collect();
+        let moves = self.shares().zip(estimates).map(|(share, estimate)| (share - estimate).abs());
+        self.adjustment = moves.fold(0.0, f64::max);
         Ok(self)
     }
 

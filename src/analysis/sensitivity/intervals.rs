@@ -9,13 +9,13 @@
 use super::Settings;
 use super::indices::Indices;
 use crate::data::zeros;
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::inputs::Distribution;
 use crate::inputs::sequence::{Sequence, difference, hybrids, power_of_two};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::add_scaled;
-use crate::surrogate::Emulator;
 use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 use std::f64::consts::FRAC_PI_2;
 
@@ -63,13 +63,13 @@ pub fn integral_variances(
         let sign = if i >= count && column % 2 == 1 { -0.5 } else { 0.5 };
         sign * weight(i / count, i % count, column / 2) / count as f64
     })?;
-    let variances = emulator
-        .functional_variances(exec, |member| member.weighted_sums(exec, points.view(), &weights))?;
+    let variances = emulator.sum_variances(exec, points.view(), &weights)?;
     // The covariance is itself an estimate, which must not take the variance to nothing.
     Ok(variances.chunks(2).map(|pair| (pair[0] - pair[1]).max(0.1 * pair[0]).max(0.0)).collect())
 }
 
-struct Problem<'a> {
+/// What the simulator may differ from the prediction by, as the indices feel it.
+struct Residual<'a> {
     emulator: &'a Emulator,
     laws: &'a [Distribution],
     sets: Vec<Vec<usize>>,
@@ -77,11 +77,11 @@ struct Problem<'a> {
     exec: &'a Exec<'a>,
 }
 
-impl Problem<'_> {
+impl Residual<'_> {
     /// The variance of 2 E[psi e] / sd(m) for the main and the total index of each set in turn.
     /// Changes between two points stand in for the conditional expectations in psi.
     fn first_order(&self, shares: &[f64], sd: f64) -> Result<Vec<f64>> {
-        let count = power_of_two(16.0 * self.emulator.runs().sites.nrows() as f64, (512, 2048));
+        let count = power_of_two(16.0 * self.emulator.runs.sites.nrows() as f64, (512, 2048));
         let halves = self.sequence.draw_two(self.laws, 0..count)?;
         let means = |points: ArrayView2<f64>| self.emulator.means(self.exec, points);
         let own = [means(halves[0].view())?, means(halves[1].view())?];
@@ -109,7 +109,7 @@ impl Problem<'_> {
     /// E Q(e) for the main and the total index of each set in turn, and then E V(e). The
     /// estimates are those of the sampling route, with covariances in place of products.
     fn second_order(&self) -> Result<Vec<f64>> {
-        let (size, runs) = (2 + 2 * self.sets.len(), self.emulator.runs().sites.nrows());
+        let (size, runs) = (2 + 2 * self.sets.len(), self.emulator.runs.sites.nrows());
         let each = size as f64 * (self.emulator.mean_work() + ((runs + size) * runs) as f64);
         let count = power_of_two(WORK / each, (64, 256));
         let halves = self.sequence.draw_two(self.laws, 0..count)?;
@@ -144,12 +144,12 @@ pub fn intervals(
     exec: &Exec,
 ) -> Result<Intervals> {
     let (sets, sequence) = (settings.sets(laws.len()), Sequence::new(settings.seed));
-    let problem = Problem { emulator, laws, sets, sequence, exec };
+    let doubt = Residual { emulator, laws, sets, sequence, exec };
     let mains = indices.main.iter().chain(&indices.group_main);
     let totals = indices.total.iter().chain(&indices.group_total);
     let shares: Vec<f64> = mains.zip(totals).flat_map(|(&main, &total)| [main, total]).collect();
-    let mut residual = problem.second_order()?;
-    let linear = problem.first_order(&shares, indices.variance.sqrt())?;
+    let mut residual = doubt.second_order()?;
+    let linear = doubt.first_order(&shares, indices.variance.sqrt())?;
     let missed = residual.pop().expect("V(e) comes last").max(0.0);
     let whole = indices.variance + missed;
     let (resolved, unresolved) = (indices.variance / whole, missed / whole);
@@ -163,7 +163,7 @@ pub fn intervals(
 
     let interval = |index: usize| {
         let (share, own) = (shares[index], (residual[index] / whole).clamp(0.0, unresolved));
-        if problem.sets[index / 2].iter().all(|&k| laws[k].bounds().0 == laws[k].bounds().1) {
+        if doubt.sets[index / 2].iter().all(|&k| laws[k].bounds().0 == laws[k].bounds().1) {
             return Interval { lower: 0.0, upper: 0.0 };
         }
         let centre = (share * resolved + own).min(1.0);

@@ -4,7 +4,6 @@ mod analysis;
 mod bands;
 mod effects;
 mod exact;
-mod expansion;
 mod extension;
 mod factors;
 mod indices;

@@ -8,12 +8,12 @@
 
 use super::Settings;
 use super::indices::{Indices, pairs};
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::inputs::Distribution;
 use crate::inputs::sequence::{MAX_POINTS, Sequence, difference, hybrids, power_of_two};
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::simd::{add_scaled, dot};
-use crate::surrogate::Emulator;
 use ndarray::{Axis, aview1};
 use std::ops::Range;
 
@@ -139,7 +139,7 @@ impl Sampler<'_> {
             second_order: average(&sums.second_order),
             group_main: average(&sums.main[inputs..]),
             group_total: average(&sums.total[inputs..]),
-            error: 0.0,
+            ..Indices::default()
         };
         indices.into_shares((4.0 * f64::EPSILON * self.origin).powi(2))
     }

@@ -8,13 +8,13 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::optimize::{Bound, Objective, Patience, Secant, minimize};
 use crate::numeric::simd::dot;
-use crate::surrogate::{Emulator, Gradients};
+use crate::surrogate::{Block, Gradients, Surrogate};
 use ndarray::{Axis, aview1};
 
 /// The negated score over the cube, with its curvature learnt from its gradients (BFGS).
 struct Climb<'a> {
     exec: &'a Exec<'a>,
-    emulator: &'a Emulator,
+    surrogate: &'a dyn Surrogate,
     region: &'a Region,
     criterion: Criterion,
     /// At the last point that was valued.
@@ -30,13 +30,12 @@ impl Objective for Climb<'_> {
         let (mut mean, mut sd) = ([0.0], [0.0]);
         let (mut of_mean, mut of_sd) = (zeros(1, u.len())?, zeros(1, u.len())?);
         let gradients = Gradients { mean: Some(of_mean.view_mut()), sd: Some(of_sd.view_mut()) };
-        let moments = (Some(&mut mean[..]), Some(&mut sd[..]));
-        self.emulator.predict(self.exec, point.view(), false, moments, gradients)?;
-        let (observed, scale) = (&self.emulator.observed, self.emulator.observed.scale);
-        let (score, [by_mean, by_sd]) =
-            self.criterion.score(observed.scaled(mean[0]), sd[0] / scale);
+        let block =
+            Block { points: point.view(), mean: Some(&mut mean), sd: Some(&mut sd), gradients };
+        self.surrogate.moments(self.exec, false, block)?;
+        let (score, [by_mean, by_sd]) = self.criterion.score(mean[0], sd[0]);
         for (k, slope) in self.gradient.iter_mut().enumerate() {
-            let along = by_mean * (of_mean[(0, k)] / scale) + by_sd * (of_sd[(0, k)] / scale);
+            let along = by_mean * of_mean[(0, k)] + by_sd * of_sd[(0, k)];
             *slope = -along * self.region.slope(k, u[k]);
         }
         Ok(score.is_finite().then_some(-score))
@@ -59,14 +58,14 @@ impl Objective for Climb<'_> {
 /// The coordinates of the peak that lies uphill from `start`. Discrete inputs stay as they are.
 pub fn climb(
     exec: &Exec,
-    (emulator, criterion): (&Emulator, Criterion),
+    (surrogate, criterion): (&dyn Surrogate, Criterion),
     region: &Region,
     start: Vec<f64>,
 ) -> Result<Vec<f64>> {
     let inputs = start.len();
     let (gradient, curvature) = (vec![0.0; inputs], Matrix::zeros(inputs, inputs)?);
     let mut climb =
-        Climb { exec, emulator, region, criterion, gradient, previous: None, curvature };
+        Climb { exec, surrogate, region, criterion, gradient, previous: None, curvature };
     let bounds = vec![Bound { low: 0.0, high: 1.0, stride: 0.1 }; inputs];
     let peak = minimize(&mut climb, &start, &bounds, Patience { gain: 1e-5, steps: 60 })?;
     Ok(peak.map_or(start, |peak| peak.x))

@@ -25,7 +25,7 @@ pub fn ranking(values: &[f64]) -> Vec<usize> {
     order
 }
 
-/// The gain that a run is expected to bring, for an output in its scaled units.
+/// The gain that a run is expected to bring, for an output in its latent units.
 #[derive(Clone, Copy, Debug)]
 pub enum Gain {
     /// The sd.

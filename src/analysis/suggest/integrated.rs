@@ -3,17 +3,17 @@
 //! A run at x lowers the variance at r by cov(r, x)^2 / (var(x) + noise), whatever its result. It
 //! changes every covariance by a matrix of rank one, so a whole batch needs no other algebra.
 
+use super::chooser::{Choices, Chooser};
 use super::criterion::{Criterion, ranking};
-use super::reference::Reference;
-use super::suggest::{Choices, Search};
 use crate::error::Result;
 use crate::inputs::Sequence;
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::{add_scaled, dot};
-use crate::surrogate::{Cloud, Emulator};
+use crate::surrogate::{Joint, Surrogate};
 use ndarray::{Array2, ArrayView2, Axis};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use std::ops::Range;
 
 /// The most runs that are chosen from one pool.
 pub const ROUND: usize = 64;
@@ -25,8 +25,11 @@ const POOL: usize = 4096;
 const DISTRUST: f64 = 0.03;
 
 /// One output's covariances, given the runs that have been chosen.
-struct Ledger<'a> {
-    pool: Cloud<'a>,
+struct Reductions<'a> {
+    /// The reference points, and then the pool unless it is those points.
+    joint: Box<dyn Joint + 'a>,
+    /// The pool's places among them.
+    pool: Range<usize>,
     /// A row for each reference point, times the root of its weight, and a column for each point
     /// of the pool.
     cross: Matrix,
@@ -40,17 +43,18 @@ struct Ledger<'a> {
     gains: Vec<f64>,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> Reductions<'a> {
     fn new(
         exec: &Exec,
-        emulator: &'a Emulator,
-        pool: ArrayView2<'a, f64>,
-        Reference { points, weights }: &Reference,
+        surrogate: &'a dyn Surrogate,
+        (points, pool): (ArrayView2<'a, f64>, Range<usize>),
+        weights: &[f64],
     ) -> Result<Self> {
-        let pool = Cloud::new(exec, emulator, pool)?;
-        let mut cross = Cloud::new(exec, emulator, points.view())?.covariance(exec, &pool)?;
-        let noise = (emulator.noise_sd() / emulator.observed.scale).powi(2) + emulator.resolution();
-        let variances: Vec<f64> = pool.variances.iter().map(|variance| variance + noise).collect();
+        let joint = surrogate.joint(exec, points)?;
+        let mut cross = joint.between(exec, 0..weights.len(), pool.clone())?;
+        let noise = surrogate.typical_noise() + surrogate.resolution();
+        let variances =
+            Vec::from_iter(joint.variances()[pool.clone()].iter().map(|own| own + noise));
         let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
         let gain = |j: usize| {
             let column = cross.column_mut(j);
@@ -58,12 +62,14 @@ impl<'a> Ledger<'a> {
             dot(column, column) / variances[j]
         };
         let gains = (0..variances.len()).map(gain).collect();
-        Ok(Self { pool, cross, variances, noise, factors: Vec::new(), gains })
+        Ok(Self { joint, pool, cross, variances, noise, factors: Vec::new(), gains })
     }
 
     /// Conditions on a run at point `chosen` of the pool.
-    fn condition(&mut self, chosen: usize) -> Result<()> {
-        let mut factor = self.pool.column(chosen)?;
+    fn condition(&mut self, exec: &Exec, chosen: usize) -> Result<()> {
+        let place = self.pool.start + chosen;
+        let column = self.joint.between(exec, self.pool.clone(), place..place + 1)?;
+        let mut factor = column.column(0).to_vec();
         self.factors.iter().for_each(|earlier| add_scaled(&mut factor, -earlier[chosen], earlier));
         let (sd, reach) = (self.variances[chosen].sqrt(), self.cross.column(chosen).to_vec());
         for (j, factor) in factor.iter_mut().enumerate() {
@@ -71,7 +77,7 @@ impl<'a> Ledger<'a> {
             self.variances[j] = (self.variances[j] - *factor * *factor).max(self.noise);
             let column = self.cross.column_mut(j);
             add_scaled(column, -*factor / sd, &reach);
-            let doubt = DISTRUST * self.pool.variances[j];
+            let doubt = DISTRUST * self.joint.variances()[self.pool.start + j];
             self.gains[j] = dot(column, column) / (self.variances[j] + doubt);
         }
         self.factors.push(factor);
@@ -79,18 +85,18 @@ impl<'a> Ledger<'a> {
     }
 }
 
-impl Search<'_> {
+impl Chooser<'_> {
     /// The rows of up to [`POOL`] candidates that are allowed, drawn by their own worth.
     fn shortlist(
         &self,
-        emulator: &Emulator,
+        surrogate: &dyn Surrogate,
         candidates: &Array2<f64>,
         choices: &Choices,
     ) -> Result<Vec<usize>> {
         let mut rows: Vec<usize> = (0..candidates.nrows()).collect();
         if rows.len() > POOL {
             let mut keys =
-                self.scores((emulator, Criterion { gain: self.gain, noise: 0.0 }), candidates)?;
+                self.scores((surrogate, Criterion { gain: self.gain, noise: 0.0 }), candidates)?;
             let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
             keys.iter_mut().for_each(|key| *key -= 0.5 * random.random::<f64>().ln());
             rows = ranking(&keys);
@@ -101,30 +107,45 @@ impl Search<'_> {
     /// Adds up to `count` points to the choices, each the best given those before it.
     pub(super) fn choose_many(
         &self,
-        emulators: &[&Emulator],
+        surrogates: &[&dyn Surrogate],
         count: usize,
         sequence: Sequence,
         choices: &mut Choices,
     ) -> Result<()> {
-        let reference = self.reference(emulators, sequence)?;
+        let reference = self.reference(surrogates, sequence)?;
         let (source, rows) = match &self.candidates {
-            Some(candidates) => (candidates, self.shortlist(emulators[0], candidates, choices)?),
+            Some(candidates) => (candidates, self.shortlist(surrogates[0], candidates, choices)?),
             None => (&reference.points, (0..reference.points.nrows()).collect()),
         };
         if rows.is_empty() {
             return Ok(());
         }
         let pool = source.select(Axis(0), &rows);
-        let ledger = |emulator| Ledger::new(self.exec, emulator, pool.view(), &reference);
-        let mut ledgers = emulators.iter().copied().map(ledger).collect::<Result<Vec<_>>>()?;
+        let mut points = reference.points.clone();
+        if self.candidates.is_some() {
+            points.append(Axis(0), pool.view()).expect("the columns agree");
+        }
+        let places = points.nrows() - rows.len()..points.nrows();
+        let reduction = |surrogate| {
+            Reductions::new(
+                self.exec,
+                surrogate,
+                (points.view(), places.clone()),
+                &reference.weights,
+            )
+        };
+        let mut reductions =
+            surrogates.iter().copied().map(reduction).collect::<Result<Vec<_>>>()?;
         for left in (0..count).rev() {
             let mut gains = vec![0.0; rows.len()];
-            ledgers.iter().for_each(|ledger| add_scaled(&mut gains, 1.0, &ledger.gains));
+            reductions.iter().for_each(|reduction| add_scaled(&mut gains, 1.0, &reduction.gains));
             let Some(best) = choices.best(&pool, &gains) else { break };
             choices.add(pool.row(best), rows[best]);
             if left > 0 {
                 self.exec.poll()?;
-                ledgers.iter_mut().try_for_each(|ledger| ledger.condition(best))?;
+                reductions
+                    .iter_mut()
+                    .try_for_each(|reduction| reduction.condition(self.exec, best))?;
             }
         }
         Ok(())

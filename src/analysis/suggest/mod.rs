@@ -1,16 +1,15 @@
-//! The simulator loop: the first runs, the next ones, and adding their results to a model.
+//! Choosing the next runs, in latent units.
 
+mod batch;
+mod chooser;
 mod climb;
 mod criterion;
 mod integrated;
 mod pointwise;
 mod reference;
-mod suggest;
-mod update;
 
+pub use batch::{Suggestion, suggest};
 use ndarray::Array2;
-pub use suggest::{Suggestion, suggest};
-pub use update::{extend, extend_settings, is_misfit};
 
 /// What the next runs are for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]

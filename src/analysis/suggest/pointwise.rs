@@ -1,17 +1,15 @@
 //! Choosing runs one at a time by a criterion of the mean and the sd at each point alone.
 
+use super::chooser::{Choices, Chooser};
 use super::climb::climb;
 use super::criterion::{Criterion, Gain, ranking};
-use super::suggest::{Choices, Search};
 use crate::data::zeros;
 use crate::error::Result;
 use crate::gp::kernel::Correlations;
 use crate::inputs::Sequence;
-use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
-use crate::numeric::simd::dot;
-use crate::surrogate::Emulator;
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use crate::surrogate::Surrogate;
+use ndarray::{Array2, ArrayView1, Axis};
 
 /// The quasi-random points that are scored before any is polished.
 const SCREENED: usize = 1024;
@@ -20,76 +18,35 @@ const CENTRES: usize = 4;
 /// The points that are polished.
 const STARTS: usize = 6;
 
-/// The share of a calibrated, exact emulator's sd under which an optimum is sought.
-///
-/// Calibration widens the sd until it covers the worst of the region. Among the best runs that is
-/// far too wide, and a search that believed it would go on exploring.
-pub fn trusted_share(exec: &Exec, emulator: &Emulator) -> Result<f64> {
-    /// The share of the likelihood's own sd, which also overstates the error among close runs.
-    const SHARE: f64 = 0.5;
-    let (mut fitted, mut calibrated) = (0.0, 0.0);
-    for member in &emulator.members {
-        let residual = emulator.factored(exec, member)?.gls.residual();
-        fitted += member.weight * dot(residual, residual) / residual.len() as f64;
-        calibrated += member.weight * member.variance;
-    }
-    Ok(if fitted > 0.0 { SHARE * (fitted / calibrated).sqrt().min(1.0) } else { 1.0 })
-}
-
-impl Search<'_> {
-    /// The function's mean and sd at each point, in scaled units.
-    pub(super) fn moments(
-        &self,
-        emulator: &Emulator,
-        points: ArrayView2<f64>,
-    ) -> Result<Vec<(f64, f64)>> {
-        let (means, sds) = emulator.means_and_sds(self.exec, points, false)?;
-        let observed = &emulator.observed;
-        Ok(means
-            .iter()
-            .zip(sds)
-            .map(|(&mean, sd)| (observed.scaled(mean), sd / observed.scale))
-            .collect())
-    }
-
-    /// The score of each point.
-    pub(super) fn scores(
-        &self,
-        (emulator, criterion): (&Emulator, Criterion),
-        points: &Array2<f64>,
-    ) -> Result<Vec<f64>> {
-        let moments = self.moments(emulator, points.view())?;
-        Ok(moments.into_iter().map(|(mean, sd)| criterion.score(mean, sd).0).collect())
-    }
-
+impl Chooser<'_> {
     /// The sites where the output counts, from the one at which `sign` times the mean is
-    /// greatest, and that value in scaled units. Those outside the region count only if all are.
-    fn leaders(&self, emulator: &Emulator, sign: f64) -> Result<(Array2<f64>, f64)> {
+    /// greatest, and that value in latent units. Those outside the region count only if all are.
+    fn leaders(&self, surrogate: &dyn Surrogate, sign: f64) -> Result<(Array2<f64>, f64)> {
         /// The sites with the best runs, whose means are compared.
         const COMPARED: usize = 2000;
-        let (sites, observed) = (&emulator.runs().sites, &emulator.observed);
+        let (sites, observed) = (&surrogate.observed().layout.sites, surrogate.observed());
         let runs: Vec<f64> = observed.pooled.iter().map(|site| sign * site.mean).collect();
         let mut order = ranking(&runs);
         if sites.outer_iter().any(|site| self.region.contains(site)) {
             order.retain(|&site| self.region.contains(sites.row(site)));
         }
         let sites = sites.select(Axis(0), &order[..order.len().min(COMPARED)]);
-        let mut means = emulator.means(self.exec, sites.view())?;
-        means.iter_mut().for_each(|mean| *mean = sign * observed.scaled(*mean));
+        let mut means = surrogate.means(self.exec, sites.view())?;
+        means.iter_mut().for_each(|mean| *mean *= sign);
         let order = ranking(&means);
         Ok((sites.select(Axis(0), &order[..order.len().min(CENTRES)]), means[order[0]]))
     }
 
-    /// The goal's criterion under an emulator, and the sites near which it may peak sharply.
-    fn criterion(&self, emulator: &Emulator) -> Result<(Criterion, Array2<f64>)> {
-        let noise = emulator.noise_sd() / emulator.observed.scale;
+    /// The goal's criterion under a surrogate, and the sites near which it may peak sharply.
+    fn criterion(&self, surrogate: &dyn Surrogate) -> Result<(Criterion, Array2<f64>)> {
+        let noise = surrogate.typical_noise().sqrt();
         let Gain::Improvement { sign, trust, .. } = self.gain else {
             return Ok((Criterion { gain: self.gain, noise }, zeros(0, 0)?));
         };
         // A gain that rounding could explain is none, so a search that has converged moves on.
-        let (leaders, best) = self.leaders(emulator, sign)?;
+        let (leaders, best) = self.leaders(surrogate, sign)?;
         let gain =
-            Gain::Improvement { sign, trust, best: best + trust * emulator.resolution().sqrt() };
+            Gain::Improvement { sign, trust, best: best + trust * surrogate.resolution().sqrt() };
         Ok((Criterion { gain, noise }, leaders))
     }
 
@@ -115,7 +72,7 @@ impl Search<'_> {
     /// The local peaks of the score that lie uphill from the best rows of the cube that are apart.
     fn polish(
         &self,
-        judge: (&Emulator, Criterion),
+        judge: (&dyn Surrogate, Criterion),
         cube: &Array2<f64>,
         scores: &[f64],
     ) -> Result<Array2<f64>> {
@@ -126,18 +83,18 @@ impl Search<'_> {
                 starts.push(row.to_vec());
             }
         }
-        let work = (STARTS * 200 * judge.0.runs().sites.nrows().pow(2)) as f64;
+        let work = (STARTS * 200 * judge.0.observed().size().pow(2)) as f64;
         let peaks =
             self.exec.map(work, starts, |start| climb(self.exec, judge, &self.region, start))?;
         let peaks = Array2::from_shape_fn((peaks.len(), inputs), |(i, k)| peaks[i][k]);
         Ok(self.region.points(peaks.view()))
     }
 
-    /// The best candidate that is allowed. Believing in a run lowers scores, so the `ceilings` that
+    /// The best candidate that is allowed. A pending run lowers scores, so the `ceilings` that
     /// earlier choices left show which candidates are worth scoring again.
     fn best_candidate(
         &self,
-        judge: (&Emulator, Criterion),
+        judge: (&dyn Surrogate, Criterion),
         (candidates, ceilings): (&Array2<f64>, &mut Vec<f64>),
         choices: &Choices,
     ) -> Result<Option<usize>> {
@@ -163,13 +120,13 @@ impl Search<'_> {
     /// Adds the best point to the choices, if any is left.
     pub(super) fn choose_one(
         &self,
-        emulator: &Emulator,
+        surrogate: &dyn Surrogate,
         sequence: Sequence,
         ceilings: &mut Vec<f64>,
         choices: &mut Choices,
     ) -> Result<()> {
-        let (criterion, centres) = self.criterion(emulator)?;
-        let judge = (emulator, criterion);
+        let (criterion, centres) = self.criterion(surrogate)?;
+        let judge = (surrogate, criterion);
         if let Some(candidates) = &self.candidates {
             if let Some(row) = self.best_candidate(judge, (candidates, ceilings), choices)? {
                 choices.add(candidates.row(row), row);
@@ -184,10 +141,10 @@ impl Search<'_> {
         points.append(Axis(0), peaks.view()).expect("the columns agree");
         let mut best = choices.best(&points, &scores);
         // Once the batch holds all that the model can still resolve, the rest of it explores.
-        let negligible = 0.5 * emulator.resolution().ln();
+        let negligible = 0.5 * surrogate.resolution().ln();
         if !choices.is_empty() && best.is_some_and(|best| scores[best] < negligible) {
             let spread = Criterion { gain: Gain::Spread, ..criterion };
-            best = choices.best(&points, &self.scores((emulator, spread), &points)?);
+            best = choices.best(&points, &self.scores((surrogate, spread), &points)?);
         }
         if let Some(best) = best {
             choices.add(points.row(best), best);
@@ -200,19 +157,20 @@ impl Search<'_> {
     /// nearer, by the kernel's variogram, than it is to the nearest site.
     pub(super) fn choose_apart(
         &self,
-        emulator: &Emulator,
+        surrogate: &dyn Surrogate,
         (count, pending): (usize, &Array2<f64>),
         sequence: Sequence,
         choices: &mut Choices,
     ) -> Result<()> {
-        let (criterion, centres) = self.criterion(emulator)?;
+        let (criterion, centres) = self.criterion(surrogate)?;
         let drawn = || self.screen(&centres, sequence, 4 * count.max(SCREENED));
         let points = match &self.candidates {
             Some(candidates) => candidates.clone(),
             None => self.region.points(drawn()?.view()),
         };
-        let mut moments = self.moments(emulator, points.view())?;
-        let (kernel, sites) = (&emulator.members[0].posterior.hyper.kernel, &emulator.runs().sites);
+        let mut moments = self.moments(surrogate, points.view())?;
+        let (kernel, sites) =
+            (&surrogate.heaviest().hyper.kernel, &surrogate.observed().layout.sites);
         let to_sites = Correlations::new(kernel, sites.view())?;
         let to_points = Correlations::new(kernel, points.view())?;
         let mut at_sites = Matrix::zeros(sites.nrows(), 1)?;

@@ -5,15 +5,18 @@
 //! the density of the output at the threshold over its sd, since the share of the region that is
 //! misclassified grows with the sd along the contour.
 
+use super::chooser::Chooser;
 use super::criterion::{Gain, ranking};
-use super::suggest::Search;
+use crate::data::zeros;
 use crate::error::Result;
 use crate::inputs::Sequence;
-use crate::numeric::simd::dot;
-use crate::surrogate::Emulator;
+use crate::surrogate::{Block, Gradients, Surrogate};
 use ndarray::{Array2, ArrayViewMut1, Axis};
 
-/// The points that are kept.
+/// A point that is left one part in so many of the widened band from its place counts half: the
+/// contour is not where it is.
+const STRAY: f64 = 5.0;
+/// The points that are kept. Their covariance with a pool is then a few tens of megabytes at most.
 const KEPT: usize = 768;
 /// The most points in the survey for accuracy. A contour, being thin, gets twice as many.
 const SURVEYED: usize = 8192;
@@ -43,48 +46,59 @@ fn draw(
     (kept, weights)
 }
 
-impl Search<'_> {
-    /// Moves a row of the cube by Newton's method to where the scaled mean is `target`, unless it
+impl Chooser<'_> {
+    /// Moves a row of the cube by Newton's method to where the mean is `target`, unless it
     /// does not get halfway there. Returns the gap that is left.
-    fn slide(&self, emulator: &Emulator, mut row: ArrayViewMut1<f64>, target: f64) -> f64 {
-        let (observed, mut u) = (&emulator.observed, row.to_owned());
-        let (mut gradient, mut left) = (vec![0.0; u.len()], f64::INFINITY);
-        for _ in 0..4 {
+    fn slide(
+        &self,
+        surrogate: &dyn Surrogate,
+        mut row: ArrayViewMut1<f64>,
+        target: f64,
+    ) -> Result<f64> {
+        /// Enough for Newton's method from the edge of the band, where the mean is nearly a plane.
+        const STEPS: usize = 4;
+        /// The longest step in any input, which keeps a flat spot from throwing the point away.
+        const STRIDE: f64 = 0.1;
+        let (mut u, mut left) = (row.to_owned(), f64::INFINITY);
+        let (mut mean, mut gradient) = ([0.0], zeros(1, u.len())?);
+        for _ in 0..STEPS {
             let point = self.region.points(u.view().insert_axis(Axis(0)));
-            let mean = emulator.mean_and_gradient(point.row(0), &mut gradient);
-            let gap = observed.scaled(mean) - target;
+            let gradients = Gradients { mean: Some(gradient.view_mut()), sd: None };
+            let block = Block { mean: Some(&mut mean), gradients, ..Block::at(point.view()) };
+            surrogate.moments(self.exec, false, block)?;
+            let gap = mean[0] - target;
             if gap.abs() < left / 2.0 {
                 left = gap.abs();
                 row.assign(&u);
             }
-            for (k, slope) in gradient.iter_mut().enumerate() {
-                *slope *= self.region.slope(k, u[k]) / observed.scale;
-            }
-            let rate = gap / dot(&gradient, &gradient).max(1e-200);
+            gradient
+                .iter_mut()
+                .enumerate()
+                .for_each(|(k, slope)| *slope *= self.region.slope(k, u[k]));
+            let rate = gap / gradient.fold(0.0, |sum, slope| sum + slope * slope).max(1e-200);
             for (u, slope) in u.iter_mut().zip(&gradient) {
-                *u = (*u - (rate * slope).clamp(-0.1, 0.1)).clamp(0.0, 1.0);
+                *u = (*u - (rate * slope).clamp(-STRIDE, STRIDE)).clamp(0.0, 1.0);
             }
         }
-        left
+        Ok(left)
     }
 
     /// The reference points of the goal, for one output or for the sum of several.
     pub(super) fn reference(
         &self,
-        emulators: &[&Emulator],
+        surrogates: &[&dyn Surrogate],
         sequence: Sequence,
     ) -> Result<Reference> {
-        let (first, inputs) = (emulators[0], self.region.inputs());
-        let each =
-            (emulators.len() * first.members.len() * first.runs().sites.nrows().pow(2)) as f64;
+        let (first, inputs) = (surrogates[0], self.region.inputs());
+        let each = surrogates.len() as f64 * first.work(true);
         let most = if matches!(self.gain, Gain::Crossing(_)) { 2 * SURVEYED } else { SURVEYED };
         let count = ((SURVEY_WORK / each) as usize).clamp(2 * KEPT, most);
         let cube = self.region.scatter(sequence, count, 0.0)?;
         let (survey, luck) = (self.region.points(cube.view()), |i| sequence.unit(i, inputs));
         let (mut means, mut variances) = (vec![0.0; count], vec![0.0; count]);
-        for emulator in emulators {
-            let least = emulator.resolution();
-            for (i, (mean, sd)) in self.moments(emulator, survey.view())?.into_iter().enumerate() {
+        for &surrogate in surrogates {
+            let least = surrogate.resolution();
+            for (i, (mean, sd)) in self.moments(surrogate, survey.view())?.into_iter().enumerate() {
                 (means[i], variances[i]) = (mean, variances[i] + sd * sd + least);
             }
         }
@@ -93,8 +107,8 @@ impl Search<'_> {
             return Ok(Reference { points: survey.select(Axis(0), &kept), weights });
         };
 
-        // The band of doubt may be too thin to hold enough of the survey. It is widened for the
-        // draw, and the points that are drawn then slide back into it.
+        // The band of doubt may be too thin to hold enough of the survey. It is widened until
+        // two of its sds hold enough, and the points that are drawn then slide back into it.
         let distance = |i: usize| (means[i] - level).abs() / variances[i].sqrt();
         let distances: Vec<f64> = (0..count).map(distance).collect();
         let widening = (distances[ranking(&distances)[count - KEPT]] / 2.0).max(1.0);
@@ -102,8 +116,8 @@ impl Search<'_> {
         let (kept, mut weights) = draw(&Vec::from_iter((0..count).map(interest)), &variances, luck);
         let mut cube = cube.select(Axis(0), &kept);
         for ((row, &i), weight) in cube.outer_iter_mut().zip(&kept).zip(&mut weights) {
-            let left = self.slide(first, row, level + (means[i] - level) / widening);
-            *weight /= 1.0 + (5.0 * left / widening).powi(2) / variances[i];
+            let left = self.slide(first, row, level + (means[i] - level) / widening)?;
+            *weight /= 1.0 + (STRAY * left / widening).powi(2) / variances[i];
         }
         Ok(Reference { points: self.region.points(cube.view()), weights })
     }

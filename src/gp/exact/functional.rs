@@ -9,6 +9,7 @@ use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::{LANES, Matrix};
 use crate::numeric::simd::{add_scaled, dot};
 use ndarray::{ArrayView2, s};
+use std::sync::Arc;
 
 /// Linear functionals before any run is seen, a column for each.
 pub struct Functionals {
@@ -93,7 +94,7 @@ impl Exact {
     pub fn functional_moments(
         &self,
         exec: &Exec,
-        factored: &Factored,
+        factored: Arc<Factored>,
         functionals: &Functionals,
     ) -> Result<Vec<(f64, f64)>> {
         let mut variances = functionals.variances.clone();

@@ -1,6 +1,7 @@
 //! Exact conditioning, through the Cholesky factor of R.
 
 mod functional;
+mod likelihood;
 mod whitened;
 
 use super::{Gls, Hyper, Problem, Profiled, check_finite};
@@ -10,16 +11,21 @@ use crate::gp::noise::rounding_floor;
 use crate::gp::trend::Trend;
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::Cholesky;
-use crate::numeric::matrix::{LANES, Matrix, describe_bytes};
+use crate::numeric::matrix::{LANES, Matrix, describe_bytes, has_room};
 use crate::numeric::simd::dot;
 pub use functional::Functionals;
+pub use likelihood::ExactLikelihood;
 use ndarray::{ArrayView1, s};
 use once_cell::sync::OnceCell;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use std::sync::Arc;
 pub use whitened::Whitened;
 
 /// The most distinct sites that the exact solver takes.
 pub const MAX_EXACT_SITES: usize = 30_000;
+
+/// The bytes that are left to the host, however many factors would fit in them.
+pub const SPARED: usize = 1 << 28;
 
 /// Refuses a problem that is too large for the exact solver.
 pub fn check_exact_size(sites: usize) -> Result<()> {
@@ -124,7 +130,7 @@ fn grow(
     (added..last).for_each(|j| columns.column_mut(j).copy_from_slice(regression.column(j - added)));
     columns.column_mut(last).copy_from_slice(&probe(size));
     let Some(cholesky) = earlier.bordered(&mut columns)? else { return Ok(None) };
-    let gls = Gls::new(Matrix::from_view(columns.view().slice(s![.., added..last]))?);
+    let gls = Gls::new(exec, Matrix::from_view(columns.view().slice(s![.., added..last]))?)?;
     Ok(Some((Factored { cholesky, gls }, dot(columns.column(last), columns.column(last)))))
 }
 
@@ -153,7 +159,9 @@ pub struct Exact {
     pub weights: Matrix,
     /// The kernel against the sites.
     pub correlations: Correlations,
-    factored: OnceCell<Factored>,
+    factored: OnceCell<Arc<Factored>>,
+    /// Whether a factorisation is kept once it is made.
+    keeps: bool,
     left_out: OnceCell<Vec<(f64, f64)>>,
 }
 
@@ -209,9 +217,17 @@ impl Exact {
         let trend = gls.fitted(problem.trend);
         let weights = gls.weights(&cholesky)?;
         check_finite(weights.column(0).iter().chain(&trend.coefficients))?;
-        let factored = OnceCell::with_value(Factored { cholesky, gls });
+        let factored = OnceCell::with_value(Arc::new(Factored { cholesky, gls }));
         Ok((
-            Self { hyper, trend, weights, correlations, factored, left_out: OnceCell::new() },
+            Self {
+                hyper,
+                trend,
+                weights,
+                correlations,
+                factored,
+                keeps: true,
+                left_out: OnceCell::new(),
+            },
             profiled,
         ))
     }
@@ -230,23 +246,29 @@ impl Exact {
             weights,
             correlations,
             factored: OnceCell::new(),
+            keeps: true,
             left_out: OnceCell::new(),
         })
     }
 
-    /// Frees the factor of R until it is next needed.
+    /// Frees the factor of R. From now on it is made for each call that needs it.
     pub fn release(&mut self) {
-        self.factored.take();
+        (self.factored, self.keeps) = (OnceCell::new(), false);
     }
 
-    /// The factorisation, made on first use.
-    pub fn factored(&self, exec: &Exec, problem: &Problem) -> Result<&Factored> {
-        self.factored.get_or_try_init(|| {
+    /// The factorisation, made on first use. It is not kept where memory is short.
+    pub fn factored(&self, exec: &Exec, problem: &Problem) -> Result<Arc<Factored>> {
+        let make = || {
             let cholesky =
                 factorize_firmly(exec, problem, &mut self.hyper.clone(), &self.correlations)?;
             let gls = Gls::whiten(exec, &cholesky, &problem.regression()?)?;
-            Ok(Factored { cholesky, gls })
-        })
+            Ok(Arc::new(Factored { cholesky, gls }))
+        };
+        if self.factored.get().is_some() || (self.keeps && has_room(SPARED)) {
+            self.factored.get_or_try_init(make).cloned()
+        } else {
+            make()
+        }
     }
 
     /// The posterior mean: f(x)' beta + r(x)' w.
@@ -281,7 +303,7 @@ impl Exact {
         problem: &Problem,
         first: usize,
     ) -> Result<Vec<(f64, f64)>> {
-        let Factored { cholesky, gls } = self.factored(exec, problem)?;
+        let Factored { cholesky, gls } = &*self.factored(exec, problem)?;
         let trend = gls.trend_directions(cholesky)?;
         let at_site = |(i, whole): (usize, f64)| {
             let of_trend: f64 = (0..trend.cols()).map(|j| trend[(i, j)].powi(2)).sum();

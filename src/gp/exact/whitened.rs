@@ -11,11 +11,12 @@ use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::{LANES, Matrix, padded};
 use crate::numeric::simd::*;
 use ndarray::{ArrayView2, ArrayViewMut2, s};
+use std::sync::Arc;
 
 /// v and t for a block of points, a row for each. One value serves block after block.
 pub struct Whitened<'a> {
     posterior: &'a Exact,
-    factored: &'a Factored,
+    factored: Arc<Factored>,
     v: Matrix,
     t: Matrix,
     /// Kernel values of [`LANES`] points, on their way to being rows of `v`.
@@ -27,7 +28,7 @@ pub struct Whitened<'a> {
 
 impl<'a> Whitened<'a> {
     /// Room for up to `capacity` points.
-    pub fn new(posterior: &'a Exact, factored: &'a Factored, capacity: usize) -> Result<Self> {
+    pub fn new(posterior: &'a Exact, factored: Arc<Factored>, capacity: usize) -> Result<Self> {
         let n = factored.cholesky.order();
         let v = Matrix::zeros(capacity, padded(n))?;
         let t = Matrix::zeros(capacity, factored.gls.terms())?;
@@ -43,7 +44,11 @@ impl<'a> Whitened<'a> {
     }
 
     /// [`Self::new`], for one of several tasks that run side by side.
-    pub fn for_task(posterior: &'a Exact, factored: &'a Factored, capacity: usize) -> Result<Self> {
+    pub fn for_task(
+        posterior: &'a Exact,
+        factored: Arc<Factored>,
+        capacity: usize,
+    ) -> Result<Self> {
         Ok(Self { is_task: true, ..Self::new(posterior, factored, capacity)? })
     }
 
@@ -86,7 +91,7 @@ impl<'a> Whitened<'a> {
     }
 
     fn whiten(&mut self, exec: &Exec) -> Result<()> {
-        let Factored { cholesky, gls } = self.factored;
+        let Factored { cholesky, gls } = &*self.factored.clone();
         let (count, n, terms) = (self.count, cholesky.order(), gls.terms());
         if count == 1 {
             let mut row = self.v.view().row(0).to_vec();
@@ -156,7 +161,7 @@ impl<'a> Whitened<'a> {
         mut out: ArrayViewMut2<f64>,
     ) {
         // The gradient is -2 lambda' dr + 2 mu' df, with lambda = L^-T (v + Q t) and mu = T^-1 t.
-        let Factored { cholesky, gls } = self.factored;
+        let Factored { cholesky, gls } = &*self.factored.clone();
         let Exact { trend, correlations, .. } = self.posterior;
         let (count, n, terms) = (self.count, cholesky.order(), gls.terms());
         let (t, basis) = (self.t.view(), gls.columns.view());

@@ -1,6 +1,7 @@
 //! A whole kernel between one point and many sites.
 
 use super::correlator::{Correlator, Point, Quantity};
+use super::pairs::Rule;
 use super::{Form, Kernel};
 use crate::error::Result;
 use crate::numeric::matrix::LANES;
@@ -28,6 +29,11 @@ impl Correlations {
     pub fn rounded(kernel: &Kernel, sites: ArrayView2<f64>, rounder: f64) -> Result<Self> {
         let parts = kernel.parts.iter().map(|part| Correlator::new(part, sites, rounder));
         Ok(Self { parts: parts.collect::<Result<_>>()? })
+    }
+
+    /// Whether some sites are hundreds of length scales apart in a shared Matern factor.
+    pub fn is_steep(&self) -> bool {
+        self.parts.iter().flat_map(|part| &part.rules).any(|rule| matches!(rule, Rule::Steep(..)))
     }
 
     /// Writes the kernel between a point and each site.

@@ -21,6 +21,8 @@ struct Placement {
     bend: Lanes,
     curved: [Lanes; 2],
     rate: Lanes,
+    /// The largest |z|: far enough for the correlation to vanish, and near enough not to overflow.
+    limit: Lanes,
 }
 
 /// What [`Correlator::evaluate`] writes.
@@ -68,8 +70,12 @@ impl Correlator {
             [placement.curved[0][lane], placement.curved[1][lane]] =
                 warp::curved_range(placement.bend[lane]);
             placement.rate[lane] = if factor.categorical { 1.0 / 4096.0 } else { rate };
+            let exponentials = factored && profile.is_matern();
+            let steep = exponentials && factor.is_steep(profile, sites.column(factor.input));
+            placement.limit[lane] = if exponentials && !steep { EXP_LIMIT } else { 1e50 };
             rules.push(match (factor.categorical, factored) {
                 (true, _) => Rule::levels(along, if factored { factor.share } else { 1.0 }, rate),
+                (false, true) if steep => Rule::Steep(along, factor.share),
                 (false, true) => Rule::Shared(along, factor.share),
                 (false, false) => Rule::Whole(along),
             });
@@ -131,8 +137,6 @@ impl Correlator {
         for (value, factor) in point.as_flattened_mut().iter_mut().zip(&self.part.factors) {
             *value = x[factor.input];
         }
-        // Far enough for the correlation to vanish, and near enough for nothing to overflow.
-        let limit = if exponentials { EXP_LIMIT } else { 1e50 };
         vectorized!(simd => for (v, placement) in self.placements.iter().enumerate() {
             let (per_unit, rate) = (load(simd, &placement.per_unit), load(simd, &placement.rate));
             let u = (load(simd, &point[v]) - load(simd, &placement.centre)) * per_unit;
@@ -143,11 +147,12 @@ impl Correlator {
             } else {
                 (u, splat(simd, 1.0))
             };
+            let limit = load(simd, &placement.limit);
             let z = (w * rate).max(-limit).min(limit);
             point[v] = z.to_array();
             point[count + v] = (stretch * rate * per_unit).to_array();
             if exponentials {
-                let rise = exp(z);
+                let rise = exp(z.max(-EXP_LIMIT).min(EXP_LIMIT));
                 point[2 * count + v] = rise.to_array();
                 point[3 * count + v] = (splat(simd, 1.0) / rise).to_array();
             }

@@ -11,7 +11,9 @@ mod slopes;
 pub mod warp;
 
 use crate::data::Input;
+use crate::numeric::simd::EXP_LIMIT;
 pub use correlations::Correlations;
+use ndarray::ArrayView1;
 pub use profile::Profile;
 use serde::{Deserialize, Serialize};
 pub use slopes::triangle_bands;
@@ -78,6 +80,15 @@ impl Factor {
     /// Where a warp straightens out, in the input's units. Its second derivative jumps there.
     pub fn curved_range(&self) -> [f64; 2] {
         warp::curved_range(warp::bend(self.warp)).map(|u| self.centre + u * self.unit)
+    }
+
+    /// Whether some of the values lie so many length scales from the centre that the exponential
+    /// of that distance is close to overflow.
+    pub fn is_steep(&self, profile: Profile, values: ArrayView1<f64>) -> bool {
+        let reach = values.fold(0.0_f64, |reach, x| reach.max((x - self.centre).abs()));
+        let beyond = (reach - self.unit / 2.0).max(0.0);
+        let lengths = 0.5 / self.length + 2.0 * beyond / self.shortest_length();
+        !self.categorical && profile.rate() * lengths > 0.9 * EXP_LIMIT
     }
 
     /// The shortest distance, in the input's units, that the warp stretches to one length scale.

@@ -23,6 +23,8 @@ pub enum Rule {
     Whole(Profile),
     /// (1 - share) + share * profile.
     Shared(Profile, f64),
+    /// [`Self::Shared`] with so short a length scale that e^z would overflow.
+    Steep(Profile, f64),
     /// A categorical input: the fields of [`Pair`], in order, between different levels.
     Levels([f64; 4]),
 }
@@ -97,7 +99,9 @@ impl Rule {
             Self::Shared(profile, share) if profile.is_matern() => {
                 shared(profile, share, gap, (sites.rise * point.fall).min(sites.fall * point.rise))
             }
-            Self::Shared(profile, share) => shared(profile, share, gap, profile.envelope(gap)),
+            Self::Shared(profile, share) | Self::Steep(profile, share) => {
+                shared(profile, share, gap, profile.envelope(gap.abs()))
+            }
             Self::Levels([apart, value, log_slope, share_slope]) => {
                 let (same, zero) = (gap.simd_eq(0.0), splat(simd, 0.0));
                 Pair {
@@ -124,6 +128,10 @@ macro_rules! specialized_rule {
                 let $known = Rule::Shared(PROFILE, share);
                 $body
             }),
+            Rule::Steep(profile, share) => {
+                let $known = Rule::Steep(profile, share);
+                $body
+            }
             Rule::Levels(apart) => {
                 let $known = Rule::Levels(apart);
                 $body

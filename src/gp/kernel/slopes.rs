@@ -158,6 +158,9 @@ impl Sums {
         }
         match (part.rules[k], warps) {
             (Rule::Levels(apart), _) => add!(Rule::Levels(apart), length share),
+            (Rule::Steep(profile, share), _) => {
+                add!(Rule::Steep(profile, share), length share warp)
+            }
             (Rule::Whole(profile), false) => {
                 specialized!(profile, PROFILE => add!(Rule::Whole(PROFILE), length))
             }

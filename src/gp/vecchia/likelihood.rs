@@ -171,7 +171,8 @@ impl Likelihood for VecchiaLikelihood<'_> {
         let Some(blocks) = blocks.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
         let each = self.sample.blocks.iter().map(|block| block.own.clone()).zip(&blocks);
         let own_rows = each.map(|(own, block)| block.whitened.view().slice_move(s![own, ..]));
-        let gls = Gls::new(stack(own_rows, problem.size(), problem.trend.estimated.len() + 1)?);
+        let stacked = stack(own_rows, problem.size(), problem.trend.estimated.len() + 1)?;
+        let gls = Gls::new(self.exec, stacked)?;
         let profiled =
             gls.profile(problem, hyper, 2.0 * self.pivots(&blocks).map(f64::ln).sum::<f64>());
         self.last = Some(Evaluation { hyper: hyper.clone(), blocks, gls, profiled });

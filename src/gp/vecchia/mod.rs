@@ -12,5 +12,5 @@ mod tree;
 
 pub use likelihood::VecchiaLikelihood;
 pub use neighbourhood::Neighbourhood;
-pub use sample::{Extent, Sample};
+pub use sample::{CHANGEOVER, Extent, Sample};
 pub use tree::Tree;

@@ -5,7 +5,7 @@
 //! level into blocks. A block's neighbours are the nearest sites of earlier levels and blocks.
 
 use super::{Neighbourhood, Tree};
-use crate::data::Runs;
+use crate::data::Layout;
 use crate::error::Result;
 use crate::gp::Problem;
 use crate::gp::kernel::Kernel;
@@ -22,6 +22,22 @@ pub struct Extent {
     pub sites: usize,
     /// Whether only the finest level is used, whose sites are predicted much as new points are.
     pub finest: bool,
+}
+
+/// The most distinct runs that `solver=auto` fits exactly.
+pub const CHANGEOVER: usize = 2_000;
+
+impl Extent {
+    /// The sample that estimates rest on, given any `neighbours` that the user asks for. It is
+    /// bounded, however many the sites.
+    pub fn of_estimates(sites: usize, trend: &Trend, neighbours: Option<usize>) -> Self {
+        // Near the changeover, larger blocks keep the estimates close to the exact solver's.
+        Self {
+            neighbours: neighbours.unwrap_or((640 * CHANGEOVER / sites).clamp(256, 640)),
+            sites: (2 * sites / 5).clamp(CHANGEOVER, 6_000).max(10 * trend.estimated.len()),
+            finest: false,
+        }
+    }
 }
 
 /// Some of the blocks, spread over space and over the levels.
@@ -44,7 +60,7 @@ impl Sample {
     /// Draws blocks that are compact in the coordinates of a kernel.
     pub fn new(
         exec: &Exec,
-        runs: &Runs,
+        runs: &Layout,
         whole: &Problem,
         kernel: &Kernel,
         extent: Extent,
@@ -93,9 +109,9 @@ impl Sample {
     }
 
     /// A trend with only the terms that these blocks can tell apart left to be estimated.
-    pub fn estimable(&self, trend: &Trend) -> Result<Trend> {
+    pub fn estimable(&self, exec: &Exec, trend: &Trend) -> Result<Trend> {
         let mut trend = trend.clone();
-        trend.drop_aliased(self.own.table.view())?;
+        trend.drop_aliased(exec, self.own.table.view())?;
         Ok(trend)
     }
 

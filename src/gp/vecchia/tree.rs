@@ -2,7 +2,7 @@
 //! to a box.
 
 use super::metric::Axis;
-use crate::data::{Runs, zeros};
+use crate::data::{Layout, zeros};
 use crate::error::Result;
 use crate::gp::kernel::Kernel;
 use crate::numeric::exec::Exec;
@@ -78,7 +78,7 @@ fn divide(values: ArrayView1<f64>, sites: &mut [usize], wanted: usize) -> (usize
 
 impl Tree {
     /// Cuts until no leaf has more than `leaf` sites.
-    pub fn new(exec: &Exec, runs: &Runs, kernel: &Kernel, leaf: usize) -> Result<Self> {
+    pub fn new(exec: &Exec, runs: &Layout, kernel: &Kernel, leaf: usize) -> Result<Self> {
         let ((n, d), axes) = (runs.sites.dim(), Axis::all(kernel, &runs.inputs));
         let mut coordinates = zeros(n, d)?;
         for (mut placed, site) in coordinates.rows_mut().into_iter().zip(runs.sites.rows()) {

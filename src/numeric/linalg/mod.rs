@@ -1,7 +1,7 @@
 //! Dense linear algebra, and the only caller of BLAS and LAPACK.
 //!
 //! A provider supplies a matrix product and a symmetric eigensolver. The triangular routines
-//! recurse onto that product, the one routine that BLAS runs at its peak on every processor.
+//! recurse onto that product, which is the routine that BLAS tunes best.
 #![allow(unsafe_code)]
 
 mod cholesky;

@@ -1,6 +1,7 @@
-//! An emulator's prediction as a sum of products: a term for each site in each part of each
+//! A mixture's mean as a sum of products: a term for each site in each part of each
 //! member's kernel, and one for each monomial of its trend.
 
+use super::Mixture;
 use crate::error::Result;
 use crate::gp::Functionals;
 use crate::gp::kernel::{Correlations, Factor, Form, Kernel, Part};
@@ -9,7 +10,6 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::{LANES, Matrix};
 use crate::numeric::quadrature::Rule;
 use crate::numeric::simd::add_scaled;
-use crate::surrogate::Emulator;
 use ndarray::aview1;
 
 /// What the kernels make of one input.
@@ -26,7 +26,8 @@ struct Axis {
 
 /// A prediction as f(x) = offset + sum_a c_a prod_k g_ak(x_k), with x in natural units.
 pub struct Expansion<'a> {
-    emulator: &'a Emulator,
+    mixture: &'a Mixture,
+    scale: f64,
     offset: f64,
     coefficients: Vec<f64>,
     monomials: Vec<(&'a Trend, &'a Term)>,
@@ -41,8 +42,8 @@ fn distinct(values: impl Iterator<Item = f64>) -> Vec<f64> {
 }
 
 impl Axis {
-    fn new(emulator: &Emulator, parts: &[&Part], input: usize) -> Result<Self> {
-        let sites = emulator.runs().sites.view();
+    fn new(mixture: &Mixture, parts: &[&Part], input: usize) -> Result<Self> {
+        let sites = mixture.observed.layout.sites.view();
         let alone = |part: &&Part| {
             let factor = part.factors.iter().find(|factor| factor.input == input)?;
             Some(Kernel::single(part.profile, Form::Product, vec![factor.clone()]))
@@ -67,15 +68,12 @@ impl Axis {
 }
 
 impl<'a> Expansion<'a> {
-    /// The expansion, if the prediction is a sum of products.
-    pub fn new(emulator: &'a Emulator) -> Result<Option<Self>> {
-        if !emulator.is_exact() {
-            return Ok(None);
-        }
+    /// That of `offset` plus `scale` times the mean, if the mean is a sum of products.
+    pub(super) fn new(mixture: &'a Mixture, mut offset: f64, scale: f64) -> Result<Option<Self>> {
         let (mut parts, mut coefficients, mut monomials) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut offset, mut betas) = (emulator.observed.centre, Vec::new());
-        for member in &emulator.members {
-            let (posterior, scale) = (&member.posterior, member.weight * emulator.observed.scale);
+        let mut betas = Vec::new();
+        for member in &mixture.members {
+            let (posterior, scale) = (&member.posterior, member.estimates.weight * scale);
             for part in &posterior.hyper.kernel.parts {
                 if part.form == Form::Radial {
                     return Ok(None);
@@ -94,9 +92,9 @@ impl<'a> Expansion<'a> {
             }
         }
         coefficients.extend(betas);
-        let axes = (0..emulator.runs().inputs.len()).map(|k| Axis::new(emulator, &parts, k));
+        let axes = (0..mixture.observed.layout.inputs.len()).map(|k| Axis::new(mixture, &parts, k));
         let axes = axes.collect::<Result<_>>()?;
-        Ok(Some(Self { emulator, offset, coefficients, monomials, axes }))
+        Ok(Some(Self { mixture, scale, offset, coefficients, monomials, axes }))
     }
 
     /// For each part, its factor between two values of an input, averaged over both by a rule.
@@ -116,9 +114,9 @@ impl<'a> Expansion<'a> {
     /// The posterior variances of averages of the function. A column of `values` has one average of
     /// each term without its coefficient, and `priors` that of each part over both its arguments.
     pub fn variances(&self, exec: &Exec, values: &Matrix, priors: &[f64]) -> Result<Vec<f64>> {
-        let (sites, count) = (self.emulator.runs().sites.nrows(), values.cols());
+        let (sites, count) = (self.mixture.observed.layout.sites.nrows(), values.cols());
         let (mut places, mut monomials) = (0.., priors.len() * sites..);
-        self.emulator.functional_variances(exec, |member| {
+        let variances = self.mixture.functional_variances(exec, |member| {
             let mut averages = Functionals::zeros(member, count)?;
             for (part, place) in member.hyper.kernel.parts.iter().zip(&mut places) {
                 for c in 0..count {
@@ -134,7 +132,8 @@ impl<'a> Expansion<'a> {
                 }
             }
             Ok(averages)
-        })
+        })?;
+        Ok(variances.into_iter().map(|variance| self.scale * (self.scale * variance)).collect())
     }
 
     /// The number of inputs.
@@ -154,7 +153,7 @@ impl<'a> Expansion<'a> {
 
     /// The factors g_ak of one input: a row per term and a column per node.
     pub fn factors(&self, input: usize, nodes: &[f64]) -> Result<Matrix> {
-        let (axis, sites) = (&self.axes[input], self.emulator.runs().sites.nrows());
+        let (axis, sites) = (&self.axes[input], self.mixture.observed.layout.sites.nrows());
         let mut factors = Matrix::zeros(self.coefficients.len(), nodes.len())?;
         let mut point = vec![0.0; self.inputs()];
         let mut values = vec![[0.0; LANES]; sites.div_ceil(LANES)];
@@ -198,6 +197,6 @@ impl<'a> Expansion<'a> {
 
     /// Whether the factors exist only at the level codes 0, 1, ...
     pub fn is_categorical(&self, input: usize) -> bool {
-        self.emulator.runs().inputs[input].is_categorical()
+        self.mixture.observed.layout.inputs[input].is_categorical()
     }
 }

@@ -1,6 +1,6 @@
 //! Predictions of runs that the model has not seen, and how good they are.
 
-use super::Emulator;
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::numeric::exec::Exec;
 use ndarray::{ArrayView1, ArrayView2};
@@ -74,37 +74,12 @@ impl Emulator {
         include_noise: bool,
         by_site: bool,
     ) -> Result<Validation> {
-        let (by_member, scales) = if let Some(patchwork) = self.patchwork() {
-            let (by_site, scales) = patchwork.leave_one_out(exec)?.into_iter().unzip();
-            (vec![by_site], scales)
-        } else {
-            let each = self
-                .members
-                .iter()
-                .map(|member| member.posterior.leave_one_out(exec, &self.problem(member)));
-            (each.collect::<Result<Vec<_>>>()?, vec![(1.0, 1.0); self.observed.pooled.len()])
+        let left_out = self.surrogate.leave_out(exec, include_noise, by_site)?;
+        let natural = |(mean, variance): (f64, f64)| {
+            (self.response.output(mean), self.response.sd(variance.sqrt()))
         };
-        let (average, observed) = (self.average(), &self.observed);
-        let noise = if include_noise { average.noise() } else { 0.0 };
-        let predict = |(run, &site): (usize, &usize)| {
-            let y = observed.scaled(self.runs().y[(run, observed.output)]);
-            let others =
-                observed.pooled[site].without(y, observed.relative_noise(run)).filter(|_| !by_site);
-            let (mean, variance) = average.mix(|m| {
-                let (error, variance) = by_member[m][site];
-                let mean = observed.pooled[site].mean - error;
-                let Some((others, noise)) = others else { return (mean, variance) };
-                let gain = variance
-                    / (variance + self.members[m].posterior.hyper.nugget * noise)
-                        .max(f64::MIN_POSITIVE);
-                (mean + gain * (others - mean), (1.0 - gain) * variance)
-            });
-            let (variance, noise) = (scales[site].0 * variance, scales[site].1 * noise);
-            let sd = (variance + noise * observed.relative_noise(run)).sqrt();
-            (observed.natural(mean), observed.scale * sd)
-        };
-        let (mean, sd) = self.runs().site_of_run.iter().enumerate().map(predict).unzip();
-        Ok(Validation { observed: self.runs().y.column(observed.output).to_vec(), mean, sd })
+        let (mean, sd) = left_out.into_iter().map(natural).unzip();
+        Ok(Validation { observed: self.runs.y.column(self.output).to_vec(), mean, sd })
     }
 
     /// Predicts runs that were held out, whose points have this model's columns.
