@@ -116,6 +116,9 @@ size_t gp_input_count(const gp_model *model);
 // The number of outputs, or 0 for NULL.
 size_t gp_output_count(const gp_model *model);
 
+// Gives the code that stands for a level of an input, counted from 0, in the points of later calls.
+gp_status gp_level_code(const gp_model *model, size_t input, const char *level, double *code);
+
 // Reports what was fitted: a "summary" in words, the fit's "warnings", and the hyperparameters.
 gp_status gp_describe(const gp_model *model, gp_report **out);
 
@@ -128,7 +131,7 @@ gp_status gp_likelihood(const gp_model *model, const gp_options *options, gp_rep
 
 // Predicts each run from the runs at the other points, in closed form. Reports "observed", "mean",
 // "sd" and "standardized_error" for each run; "rmse", "q2", "coverage" and "worst_runs"; and a
-// "summary".
+// "table" of the scores.
 gp_status gp_leave_one_out(const gp_model *model, const gp_options *options, gp_report **out);
 
 // Predicts runs that were held out, and reports as gp_leave_one_out does.
@@ -212,6 +215,19 @@ gp_status gp_options_set_progress(gp_options *options, gp_progress callback, voi
 
 // Lists every option, in the strings "name", "calls", "type", "default" and "help".
 gp_status gp_options_list(gp_report **out);
+
+// Works out the figure of a report, as a report of panels and layers that docs/plots.md lays out.
+gp_status gp_plot(const gp_report *report, const gp_options *options, gp_report **out);
+
+// As gp_plot, from copies of a report's entries that the caller has kept. Their labels are not
+// read, and an array may have any shape that keeps its values in order, column after column.
+gp_status gp_plot_entries(const gp_entry *entries,
+                          size_t count,
+                          const gp_options *options,
+                          gp_report **out);
+
+// Works out the figure of the prediction "along" one input or two, with the others held.
+gp_status gp_plot_slice(const gp_model *model, const gp_options *options, gp_report **out);
 
 // Predicts at the rows of x. `mean` and `sd` hold rows x outputs values, one output after
 // another; either may be NULL. The means of a few points take no allocation, lock or thread.

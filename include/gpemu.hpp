@@ -255,6 +255,12 @@ public:
   std::size_t input_count() const { return gp_input_count(get()); }
   std::size_t output_count() const { return gp_output_count(get()); }
 
+  double level_code(std::size_t input, const std::string &level) const {
+    double code;
+    detail::check(gp_level_code(get(), input, level.c_str(), &code));
+    return code;
+  }
+
   /// The mean of a model of one output at one point. It allocates nothing.
   double operator()(View point) const {
     point = points(point);
@@ -331,6 +337,9 @@ public:
     return report(gp_sensitivity, options.get());
   }
   Report effects(const Options &options = {}) const { return report(gp_effects, options.get()); }
+  Report plot_slice(const Options &options = {}) const {
+    return report(gp_plot_slice, options.get());
+  }
 
   Report suggest(std::size_t count, const Options &options = {}) const {
     return report(gp_suggest, count, options.get());
@@ -364,6 +373,15 @@ private:
 /// The first runs of a simulator, as the report's "points".
 inline Report design(std::size_t count, std::size_t inputs, const Options &options = {}) {
   return Report(detail::make<gp_report>(gp_design, count, inputs, options.get()));
+}
+
+/// The figure of a report, or of entries that were kept from one.
+inline Report plot(const Report &report, const Options &options = {}) {
+  return Report(detail::make<gp_report>(gp_plot, report.get(), options.get()));
+}
+inline Report plot(const std::vector<gp_entry> &entries, const Options &options = {}) {
+  return Report(
+      detail::make<gp_report>(gp_plot_entries, entries.data(), entries.size(), options.get()));
 }
 
 } // namespace gpemu

@@ -67,16 +67,30 @@ macro_rules! ensure {
 
 pub(crate) use {ensure, error};
 
-/// The end of a message about an unknown name, which offers the nearest of those that are known.
+/// The end of a message about an unknown name, which offers a known one if it is near: within a
+/// slip in every three letters, or the same as far as the shorter of the two goes.
 pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let name: String = name.chars().take(64).flat_map(char::to_lowercase).collect();
-    let likeness = |known: &str| strsim::jaro_winkler(&name, &known.to_lowercase());
-    let nearest = known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    match nearest {
-        Some(nearest) if likeness(nearest) > 0.75 => format!(". Did you mean '{nearest}'?"),
-        Some(nearest) => format!(". The nearest name is '{nearest}'"),
-        None => String::new(),
-    }
+    let plain =
+        |name: &str| name.chars().take(64).collect::<String>().to_lowercase().replace('_', "");
+    let name = plain(name);
+    let near = |known: &'a str| {
+        let other = plain(known);
+        let slips = strsim::osa_distance(&name, &other);
+        let shorter = name.chars().count().min(other.chars().count());
+        let cut_short = shorter > 3 && (other.starts_with(&name) || name.starts_with(&other));
+        (slips <= (shorter + 1) / 3 || cut_short).then_some((slips, known))
+    };
+    let nearest = known.into_iter().filter_map(near).min_by_key(|near| near.0);
+    nearest.map(|(_, nearest)| format!(". Did you mean '{nearest}'?")).unwrap_or_default()
+}
+
+/// A number in few characters: four significant digits, or more if it is large beside the `spread`
+/// of the values that it must be told from.
+pub fn brief(value: f64, spread: f64) -> String {
+    let more = (value / spread).abs().max(1.0).log10().min(11.0) as usize;
+    let rounded: f64 = format!("{value:.*e}", 3 + more).parse().unwrap_or(value);
+    let plain = rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs());
+    if plain { rounded.to_string() } else { format!("{rounded:e}") }
 }
 
 /// A number with its noun, in the plural where that is due.

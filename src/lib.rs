@@ -25,6 +25,7 @@ pub mod model;
 pub mod numeric;
 pub mod options;
 pub mod persist;
+pub mod plot;
 pub mod report;
 pub mod surrogate;
 

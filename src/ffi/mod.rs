@@ -7,6 +7,7 @@
 pub mod guard;
 pub mod model;
 pub mod options;
+pub mod plot;
 mod pointers;
 pub mod predict;
 pub mod report;

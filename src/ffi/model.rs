@@ -2,9 +2,9 @@
 
 use super::guard::{gp_status, guard};
 use super::options::{for_call, gp_options};
-use super::pointers::{self, borrow, free, give, gp_matrix, slice, write};
+use super::pointers::{self, borrow, free, give, gp_matrix, slice, text, write};
 use super::report::gp_report;
-use crate::error::Result;
+use crate::error::{Result, error, suggest};
 use crate::model::{Model, Options};
 use crate::options::Call;
 use crate::report::{self, Report};
@@ -61,6 +61,28 @@ pub unsafe extern "C" fn gp_output_count(model: *const gp_model) -> size_t {
     unsafe { model.as_ref() }.map_or(0, |model| model.0.emulators.len())
 }
 
+/// Gives the code that stands for a level of an input, counted from 0, in the points of later calls.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gp_level_code(
+    model: *const gp_model,
+    input: size_t,
+    level: *const c_char,
+    code: *mut f64,
+) -> gp_status {
+    guard(|| unsafe {
+        let (inputs, level) = (&borrow("model", model)?.0.runs.inputs, text("level", level)?);
+        let count = inputs.len();
+        let input = inputs.get(input).ok_or_else(|| {
+            error!(Input, "there is no input {input}: the model has {count}, counted from 0")
+        })?;
+        let found = input.levels.iter().position(|known| known == level).ok_or_else(|| {
+            let hint = suggest(level, input.levels.iter().map(String::as_str));
+            error!(Input, "input '{}' has no level '{level}'{hint}", input.name)
+        })?;
+        write("code", code, found as f64)
+    })
+}
+
 /// Reports what was fitted: a "summary" in words, the fit's "warnings", and the hyperparameters.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gp_describe(
@@ -89,17 +111,14 @@ pub unsafe extern "C" fn gp_likelihood(
 
 /// Predicts each run from the runs at the other points, in closed form. Reports "observed", "mean",
 /// "sd" and "standardized_error" for each run; "rmse", "q2", "coverage" and "worst_runs"; and a
-/// "summary".
+/// "table" of the scores.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gp_leave_one_out(
     model: *const gp_model,
     options: *const gp_options,
     out: *mut *mut gp_report,
 ) -> gp_status {
-    let make = |model: &Model, options: &Options| {
-        Ok(report::validation(model, &model.leave_one_out(options)?, options))
-    };
-    unsafe { report_on(model, (options, Call::LeaveOneOut), out, make) }
+    unsafe { report_on(model, (options, Call::LeaveOneOut), out, report::leave_one_out) }
 }
 
 /// Predicts runs that were held out, and reports as gp_leave_one_out does.
@@ -113,11 +132,7 @@ pub unsafe extern "C" fn gp_validate(
 ) -> gp_status {
     unsafe {
         report_on(model, (options, Call::Validate), out, |model, options| {
-            Ok(report::validation(
-                model,
-                &model.validate(x.view("x")?, y.view("y")?, options)?,
-                options,
-            ))
+            report::validate(model, x.view("x")?, y.view("y")?, options)
         })
     }
 }

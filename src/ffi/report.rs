@@ -1,7 +1,7 @@
 //! Reports.
 
 use super::guard::{c_string, gp_status, guard};
-use super::pointers::{borrow, free, gp_matrix, text, write};
+use super::pointers::{borrow, free, gp_matrix, text, texts, write};
 use crate::error::{Result, error, suggest};
 use crate::report::{Report, Value};
 use libc::{c_char, size_t};
@@ -55,10 +55,29 @@ impl From<Report> for gp_report {
             report
                 .entries
                 .into_iter()
-                .map(|(name, value)| (c_string(name), contents(value)))
+                .map(|(name, value)| (c_string(&name), contents(value)))
                 .collect(),
         )
     }
+}
+
+impl gp_report {
+    pub(super) fn entries(&self) -> Vec<gp_entry> {
+        self.0.iter().map(gp_entry::new).collect()
+    }
+}
+
+/// A report with the names and contents of some entries.
+pub(super) unsafe fn copy_entries(entries: &[gp_entry]) -> Result<Report> {
+    let copy = |entry: &gp_entry| unsafe {
+        let name = text("the name of an entry", entry.name)?;
+        let value = match entry.is_array {
+            0 => Value::Strings(texts(name, entry.strings, entry.string_count)?),
+            _ => Value::Array(crate::data::copy(entry.array.view(name)?)?, [None; 2]),
+        };
+        Ok((name.to_owned(), value))
+    };
+    Ok(Report { entries: entries.iter().map(copy).collect::<Result<_>>()? })
 }
 
 impl gp_entry {

@@ -1,10 +1,11 @@
 //! The distribution of one input: its quantiles, and quadrature rules for its expectations.
 
-use crate::error::{Result, ensure, error, suggest};
+use crate::error::{Result, brief, ensure, error, suggest};
 use crate::numeric::quadrature::{Rule, even_edges};
 use statrs::function::beta::{beta_reg, ln_beta};
 use statrs::function::erf::{erfc, erfc_inv};
 use std::f64::consts::SQRT_2;
+use std::fmt;
 
 /// Each kind of distribution with its parameters.
 pub const KINDS: [(&str, &str); 10] = [
@@ -77,7 +78,50 @@ fn lower_beta_logit(alpha: f64, beta: f64, p: f64) -> f64 {
     z
 }
 
+impl fmt::Display for Distribution {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.in_words(&[]))
+    }
+}
+
 impl Distribution {
+    /// The kind and its parameters, as in `uniform(0, 1)`. Codes of `levels` are given by name.
+    pub fn in_words(&self, levels: &[String]) -> String {
+        let (low, high, spread) = (self.low, self.high, self.quantile(0.99) - self.quantile(0.01));
+        let word = |&x: &f64| levels.get(x as usize).cloned().unwrap_or_else(|| brief(x, spread));
+        let list = |values: &[f64]| values.iter().map(word).collect::<Vec<_>>().join(", ");
+        let (kind, parameters) = match self.law {
+            Law::Uniform => ("uniform", list(&[low, high])),
+            Law::Normal { mean, sd } if low.is_finite() || high.is_finite() => {
+                ("truncated_normal", list(&[mean, sd, low, high]))
+            }
+            Law::Normal { mean, sd } => ("normal", list(&[mean, sd])),
+            Law::LogNormal { mean, sd } => {
+                ("log_normal", format!("{}, {}", brief(mean, sd), brief(sd, sd)))
+            }
+            Law::LogUniform => ("log_uniform", list(&[low, high])),
+            Law::Triangular { mode } => ("triangular", list(&[low, mode, high])),
+            Law::Beta { alpha, beta } => ("beta", list(&[alpha, beta, low, high])),
+            Law::Discrete { rule: Rule { ref nodes, ref weights }, .. } => {
+                let even = weights.iter().all(|&weight| weight == weights[0]);
+                let kind = if even { "sample" } else { "weighted" };
+                let weighed = |(x, &p)| format!("{} {}%", word(x), brief(100.0 * p, 100.0));
+                match nodes.len() {
+                    1 => ("fixed", list(nodes)),
+                    count @ 6.. => {
+                        (kind, format!("{count} values, {} to {}", word(&low), word(&high)))
+                    }
+                    _ if even => (kind, list(nodes)),
+                    _ => (
+                        kind,
+                        nodes.iter().zip(weights).map(weighed).collect::<Vec<_>>().join(", "),
+                    ),
+                }
+            }
+        };
+        format!("{kind}({parameters})")
+    }
+
     /// A distribution of one of the [`KINDS`].
     pub fn new(kind: &str, parameters: &[f64]) -> Result<Self> {
         let Some((_, expected)) = KINDS.iter().find(|(name, _)| *name == kind) else {

@@ -10,6 +10,20 @@ use std::sync::Arc;
 /// Takes the share of the work that is done, and returns true to cancel.
 pub type ProgressCallback = Arc<dyn Fn(f64) -> bool + Send + Sync>;
 
+/// What a plot shows. Each field is the option of its name, and `name` is the option `plot`.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs, reason = "the table of options describes each")]
+pub struct PlotSettings {
+    pub name: Option<String>,
+    pub output: Option<Vec<String>>,
+    pub along: Option<Vec<String>>,
+    pub at: Option<Vec<f64>>,
+    pub limits: Vec<f64>,
+    pub grid: Option<usize>,
+    pub top: Option<usize>,
+    pub log_axes: [bool; 2],
+}
+
 /// Everything that can be said to a call; each reads the fields that concern it.
 #[derive(Clone)]
 pub struct Options {
@@ -37,6 +51,8 @@ pub struct Options {
     pub suggest: suggest::Settings,
     /// Whether an update estimates the hyperparameters again.
     pub refit: bool,
+    /// The settings of a plot.
+    pub plot: PlotSettings,
 }
 
 impl Default for Options {
@@ -54,6 +70,7 @@ impl Default for Options {
             pair: None,
             suggest: suggest::Settings::default(),
             refit: true,
+            plot: PlotSettings::default(),
         }
     }
 }

@@ -26,6 +26,8 @@ pub enum Call {
     Design,
     Suggest,
     Update,
+    Plot,
+    PlotSlice,
 }
 
 /// The real numbers that an option takes.

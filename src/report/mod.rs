@@ -9,12 +9,17 @@ mod validation;
 use crate::data::Runs;
 pub use describe::{describe, likelihood, runs};
 use ndarray::Array2;
-pub use validation::validation;
+pub use validation::{leave_one_out, validate};
 
 /// The name of the entry that labels an axis over the inputs.
 pub const INPUTS: Option<&str> = Some("input_names");
 /// The name of the entry that labels an axis over the outputs.
 pub const OUTPUTS: Option<&str> = Some("output_names");
+
+/// The most outputs that a print-out gives one by one.
+const FEW_OUTPUTS: usize = 5;
+/// The characters in a line of a list.
+const LINE: usize = 64;
 
 /// The contents of an entry.
 #[derive(Clone, Debug)]
@@ -29,7 +34,7 @@ pub enum Value {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     /// Each name with its contents.
-    pub entries: Vec<(&'static str, Value)>,
+    pub entries: Vec<(String, Value)>,
 }
 
 impl Report {
@@ -50,7 +55,7 @@ impl Report {
         values: Array2<f64>,
         labels: [Option<&'static str>; 2],
     ) {
-        self.entries.push((name, Value::Array(values, labels)));
+        self.entries.push((name.into(), Value::Array(values, labels)));
     }
 
     /// Adds an array with a column for each output. Short columns are filled out with zeros.
@@ -94,7 +99,7 @@ impl Report {
         values: impl IntoIterator<Item = S>,
     ) {
         self.entries.push((
-            name,
+            name.into(),
             Value::Strings(values.into_iter().map(|value| value.to_string()).collect()),
         ));
     }
@@ -125,4 +130,28 @@ pub fn round(value: f64) -> String {
     } else {
         format!("{value:.3e}")
     }
+}
+
+/// Items after a heading, in at most `most` lines that break only between items. The last line
+/// counts those that are left out.
+pub fn listed(heading: &str, items: Vec<String>, most: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for (place, item) in items.iter().enumerate() {
+        let full = lines.len() == most;
+        match lines.last_mut() {
+            None => lines.push(format!("{heading} {item}")),
+            Some(line) if line.chars().count() + item.chars().count() < LINE => {
+                *line += &format!(", {item}");
+            }
+            Some(line) if full => {
+                *line += &format!(" and {} more", items.len() - place);
+                break;
+            }
+            Some(line) => {
+                line.push(',');
+                lines.push(item.clone());
+            }
+        }
+    }
+    lines
 }

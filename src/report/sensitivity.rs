@@ -1,25 +1,59 @@
 //! The reports of a sensitivity analysis and of effect curves.
 
-use super::{INPUTS, Report, round};
+use super::{FEW_OUTPUTS, INPUTS, Report, listed, round};
 use crate::analysis::sensitivity::{
-    Analysis, Curve, Effects, Indices, Interval, Intervals, OutputAnalysis, Route, Settings, pairs,
+    Analysis, Curve, Effects, Indices, Interval, Intervals, OutputAnalysis, OutputEffects, Route,
+    Settings, pairs,
 };
 use crate::data::Runs;
+use crate::inputs::Law;
 
 const GROUPS: Option<&str> = Some("group_names");
 /// The characters in the bar of an index of 1.
 const BAR: f64 = 20.0;
-/// The pairs that the table lists at most, and the least index that it lists.
-const LISTED_PAIRS: (usize, f64) = (10, 5e-4);
+/// The pairs that the table lists at most.
+const LISTED_PAIRS: usize = 10;
+/// The least index of a pair that is written out.
+pub const LEAST_PAIR: f64 = 5e-4;
+/// The least error of integration that shows in a printed index.
+const LEAST_ERROR: f64 = 5e-5;
 
 fn route_name(route: Route) -> &'static str {
     if route == Route::Sampling { "sampling" } else { "exact" }
 }
 
+/// A report that starts with the `distributions` that an analysis has assumed.
+fn assuming(runs: &Runs, laws: &Law, warnings: Vec<String>) -> Report {
+    let mut report = Report::about(runs, warnings);
+    let each = runs.inputs.iter().zip(laws.iter());
+    report.strings("distributions", each.map(|(input, law)| law.in_words(&input.levels)));
+    report
+}
+
+/// The `distributions` of a report in at most `most` lines; none if it has no such entry.
+pub fn assumptions(report: &Report, most: usize) -> Vec<String> {
+    let [names, laws] =
+        ["input_names", "distributions"].map(|name| report.get_strings(name).unwrap_or_default());
+    let items = match laws {
+        [first, _, ..] if laws.iter().all(|law| law == first) => {
+            vec![format!("each input ~ {first}")]
+        }
+        _ => names.iter().zip(laws).map(|(name, law)| format!("{name} ~ {law}")).collect(),
+    };
+    listed("Assumes", items, most)
+}
+
+/// Adds the `table`, which ends with the distributions.
+fn add_table(report: &mut Report, text: String) {
+    let assumed = assumptions(report, usize::MAX).join("\n  ");
+    report.strings("table", [format!("{text}{assumed}.\n")]);
+}
+
 /// The report of `gp_sensitivity`.
 pub fn sensitivity(runs: &Runs, settings: &Settings, analysis: Analysis) -> Report {
     let Analysis { outputs, warnings } = analysis;
-    let mut report = Report::about(runs, warnings);
+    let laws = Law::new(&runs.inputs, &settings.distributions).expect("the analysis checked them");
+    let mut report = assuming(runs, &laws, warnings);
     let lists =
         |list: fn(&Indices) -> &Vec<f64>| outputs.iter().map(move |o| list(&o.indices).clone());
     report.by_output("main", INPUTS, lists(|indices| &indices.main));
@@ -69,7 +103,11 @@ pub fn sensitivity(runs: &Runs, settings: &Settings, analysis: Analysis) -> Repo
     report.strings("route", outputs.iter().map(|output| route_name(output.route)));
     let tables =
         runs.outputs.iter().zip(&outputs).map(|(name, output)| table(runs, settings, name, output));
-    report.strings("table", [tables.collect::<Vec<_>>().join("\n")]);
+    let text = match outputs.len() {
+        ..=FEW_OUTPUTS => tables.collect::<Vec<_>>().join("\n"),
+        _ => overview(runs, settings, &outputs),
+    };
+    add_table(&mut report, text);
     report
 }
 
@@ -78,7 +116,7 @@ fn pair_name(runs: &Runs, (j, k): (usize, usize)) -> String {
 }
 
 /// The places of `values`, largest first. Values that print alike keep their order.
-fn ranked(values: &[f64]) -> Vec<usize> {
+pub fn ranked(values: &[f64]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by_key(|&i| std::cmp::Reverse((1e4 * values[i]).round() as u32));
     order
@@ -142,15 +180,15 @@ fn table(runs: &Runs, settings: &Settings, name: &str, output: &OutputAnalysis) 
     }
     let (all_pairs, shares): (Vec<_>, _) =
         (pairs(runs.inputs.len()).collect(), &indices.second_order);
-    let listed =
-        ranked(shares).into_iter().take(LISTED_PAIRS.0).filter(|&i| shares[i] >= LISTED_PAIRS.1);
+    let largest =
+        ranked(shares).into_iter().take(LISTED_PAIRS).filter(|&i| shares[i] >= LEAST_PAIR);
     let mut rows = vec![vec!["pair".into(), "second order".into()]];
-    rows.extend(listed.map(|i| vec![pair_name(runs, all_pairs[i]), format!("{:.4}", shares[i])]));
+    rows.extend(largest.map(|i| vec![pair_name(runs, all_pairs[i]), format!("{:.4}", shares[i])]));
     if rows.len() > 1 {
         text += &align(&rows);
     }
     text += "\nBars: # main effect, + interactions.\n";
-    if output.route == Route::Sampling || indices.error >= 5e-5 {
+    if output.route == Route::Sampling || indices.error >= LEAST_ERROR {
         text +=
             &format!("Integration leaves an error of up to {:.4} in an index.\n", indices.error);
     }
@@ -165,11 +203,86 @@ fn table(runs: &Runs, settings: &Settings, name: &str, output: &OutputAnalysis) 
     text
 }
 
+/// The greatest of a value for each output, and that output's name. NaN is passed over.
+fn greatest(runs: &Runs, values: impl Iterator<Item = f64>) -> (f64, &str) {
+    let each = values.zip(runs.outputs.iter().map(String::as_str));
+    each.fold((f64::NEG_INFINITY, ""), |best, next| if next.0 > best.0 { next } else { best })
+}
+
+/// Many outputs in one table: the mean of each index, and the output that each input matters to most.
+fn overview(runs: &Runs, settings: &Settings, outputs: &[OutputAnalysis]) -> String {
+    let varying = || outputs.iter().map(|o| &o.indices).filter(|indices| indices.variance > 0.0);
+    let count = varying().count() as f64;
+    let block = |heading: &str, names: Vec<&String>, lists: fn(&Indices) -> [&Vec<f64>; 2]| {
+        let mean =
+            |list: usize, k: usize| varying().map(|one| lists(one)[list][k] / count).sum::<f64>();
+        let totals: Vec<f64> = (0..names.len()).map(|k| mean(1, k)).collect();
+        let mut rows =
+            vec![[heading, "mean main", "mean total", "largest total"].map(String::from).to_vec()];
+        rows.extend(ranked(&totals).into_iter().map(|k| {
+            let (most, name) = greatest(runs, outputs.iter().map(|o| lists(&o.indices)[1][k]));
+            let [main, total] = [mean(0, k), totals[k]].map(|share| format!("{share:.4}"));
+            vec![names[k].clone(), main, total, format!("{most:.4} in {name}")]
+        }));
+        align(&rows)
+    };
+    let mut text = format!("Sensitivity of {} outputs\n", outputs.len());
+    let names = runs.inputs.iter().map(|input| &input.name).collect();
+    text += &block("input", names, |one| [&one.main, &one.total]);
+    if !settings.groups.is_empty() {
+        let names = settings.groups.iter().map(|(name, _)| name).collect();
+        text += &block("group", names, |one| [&one.group_main, &one.group_total]);
+    }
+    let (variance, name) = greatest(runs, outputs.iter().map(|o| o.indices.variance));
+    text +=
+        &format!("\nThe output that varies most is {name}, with sd {}.\n", round(variance.sqrt()));
+    let (error, name) = greatest(runs, outputs.iter().map(|o| o.indices.error));
+    if error >= LEAST_ERROR {
+        text += &format!(
+            "The worst integrated is {name}, with an error of up to {error:.4} in an index.\n"
+        );
+    }
+    if settings.intervals {
+        let intervals = outputs.iter().flat_map(|output| &output.intervals);
+        let (share, name) = greatest(runs, intervals.map(|one| 100.0 * one.unresolved));
+        text += &format!(
+            "The worst resolved is {name}: the runs leave {share:.2}% of its variance unresolved.\n"
+        );
+    }
+    text
+}
+
+/// How far each input moves the mean: of each output if they are few, or else of the one that it
+/// moves most.
+fn effects_table(runs: &Runs, outputs: &[OutputEffects]) -> String {
+    let mut rows =
+        vec![["input", "output", "lowest mean", "highest mean"].map(String::from).to_vec()];
+    let few = outputs.len() <= FEW_OUTPUTS;
+    for (k, input) in runs.inputs.iter().enumerate() {
+        let ends = |one: &OutputEffects| {
+            [f64::min, f64::max]
+                .map(|pick| one.curves[k].effect.iter().copied().fold(f64::NAN, pick))
+        };
+        let (_, most) = greatest(runs, outputs.iter().map(ends).map(|[low, high]| high - low));
+        for (name, one) in runs.outputs.iter().zip(outputs).filter(|one| few || one.0 == most) {
+            rows.push([[input.name.clone(), name.clone()], ends(one).map(round)].concat());
+        }
+    }
+    let which = if few {
+        String::new()
+    } else {
+        format!(", for the one of {} outputs that it moves most", outputs.len())
+    };
+    format!("Range of the mean along each input{which}\n{}\n", align(&rows))
+}
+
 /// The report of `gp_effects`, with a row for each grid point of each input. Inputs are numbered
 /// from `index_base`.
 pub fn effects(runs: &Runs, effects: Effects, index_base: usize) -> Report {
-    let Effects { grids, pair, outputs, warnings } = effects;
-    let mut report = Report::about(runs, warnings);
+    let Effects { laws, grids, pair, outputs, warnings } = effects;
+    let mut report = assuming(runs, &laws, warnings);
+    add_table(&mut report, effects_table(runs, &outputs));
+    report.column("index_base", None, [index_base as f64]);
     let rows = || grids.iter().enumerate().flat_map(|(k, grid)| grid.iter().map(move |&x| (k, x)));
     report.column("input", None, rows().map(|(k, _)| (k + index_base) as f64));
     report.column("x", None, rows().map(|(_, x)| x));

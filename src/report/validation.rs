@@ -1,14 +1,50 @@
 //! The report of leave-one-out, and of runs that were held out.
 
-use super::{Report, round};
+use super::{FEW_OUTPUTS, Report, round};
+use crate::error::Result;
 use crate::model::{Model, Options};
 use crate::surrogate::Validation;
+use ndarray::ArrayView2;
 
 /// How many of the worst runs are listed.
 const WORST: usize = 5;
 
+/// The report of `gp_leave_one_out`.
+pub fn leave_one_out(model: &Model, options: &Options) -> Result<Report> {
+    Ok(validation(model, "Leave-one-out", &model.leave_one_out(options)?, options))
+}
+
+/// The report of `gp_validate`.
+pub fn validate(
+    model: &Model,
+    x: ArrayView2<f64>,
+    y: ArrayView2<f64>,
+    options: &Options,
+) -> Result<Report> {
+    Ok(validation(model, "Held-out runs", &model.validate(x, y, options)?, options))
+}
+
+/// The `lines` of all the outputs if they are few, or else those of the worst by Q2.
+fn table(title: &str, names: &[String], lines: &[String], scores: &[[f64; 3]]) -> String {
+    let (mut order, mut heading) = (Vec::from_iter(0..lines.len()), title.to_owned());
+    if lines.len() > FEW_OUTPUTS {
+        // An output that never varies has no Q2, and is not among the worst.
+        let q2 = |output: usize| Some(scores[output][1]).filter(|q2| q2.is_finite()).unwrap_or(1.0);
+        order.sort_by(|&a, &b| q2(a).total_cmp(&q2(b)));
+        let (count, median) = (lines.len(), q2(order[lines.len() / 2]));
+        let coverage = 100.0 * scores.iter().map(|scores| scores[2]).sum::<f64>() / count as f64;
+        heading += &format!(
+            ", {count} outputs: median Q2 {median:.4}, {coverage:.1}% inside their intervals.\n\
+             The worst output is {}. The {FEW_OUTPUTS} with the lowest Q2",
+            names[order[0]]
+        );
+    }
+    let shown = order.iter().take(FEW_OUTPUTS).map(|&output| format!("  {}\n", lines[output]));
+    format!("{heading}:\n{}", shown.collect::<String>())
+}
+
 /// Each output's predictions and their scores. Runs are counted from `index_base`.
-pub fn validation(model: &Model, results: &[Validation], options: &Options) -> Report {
+fn validation(model: &Model, title: &str, results: &[Validation], options: &Options) -> Report {
     let (mut report, each) = (Report::about(&model.runs, Vec::new()), || results.iter());
     let worst: Vec<Vec<usize>> = each()
         .map(|v| v.worst(WORST).iter().map(|run| run + options.columns.index_base).collect())
@@ -26,7 +62,11 @@ pub fn validation(model: &Model, results: &[Validation], options: &Options) -> R
             rows.join(", ")
         )
     };
-    report.strings("summary", (0..results.len()).map(line));
+    let lines: Vec<String> = (0..results.len()).map(line).collect();
+    report.strings("title", [title]);
+    report.strings("table", [table(title, &model.runs.outputs, &lines, &scores)]);
+    report.strings("summary", lines);
+    report.column("index_base", None, [options.columns.index_base as f64]);
     report.by_output("observed", None, each().map(|v| v.observed.clone()));
     report.by_output("mean", None, each().map(|v| v.mean.clone()));
     report.by_output("sd", None, each().map(|v| v.sd.clone()));

@@ -168,7 +168,17 @@ TEST(options_say_what_became_of_them) {
   CHECK(scalar(report, "nugget") == 0.01 && warns(report, "neighbours have no effect"));
   FAILS(gp_options_set_distribution(chosen, 1, "uniform", zeros(2), 2), "input 1: ");
   FAILS(gp_options_set_int(chosen, "kernal", 1), "Did you mean 'kernel'");
-  FAILS(gp_options_set_int(chosen, "CategoricalPredictors", 1), "The nearest name is");
+}
+
+TEST(a_hint_is_offered_only_for_a_name_that_is_near) {
+  gp_options *chosen = options("seed=1");
+  FAILS(gp_options_set_int(chosen, "length", 1), "Did you mean 'length_scales'");
+  FAILS(gp_options_set_int(chosen, "NoiseVarience", 1), "Did you mean 'noise_variance'");
+  const char *far[] = {"gradiometers", "gravity", "CategoricalPredictors", "q"};
+  for (size_t i = 0; i < COUNT(far); i++) {
+    FAILS(gp_options_set_int(chosen, far[i], 1), "there is no option");
+    CHECK(!strstr(gp_last_error(), ". "));
+  }
 }
 
 TEST(a_copy_of_options_stands_alone) {

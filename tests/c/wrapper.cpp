@@ -121,6 +121,15 @@ TEST(levels_and_matrices_are_options_too) {
   Model model = Model::fit(gp_row_major(x, 6, 2), Reals{1, 2, 4, 2, 3, 6}, chosen);
   CHECK(model.describe().strings("levels") == gpemu::Strings({"off", "on"}));
   CHECK(model.describe().column("trend_coefficients").size() == 2);
+  CHECK(model.level_code(1, "on") == 1);
+}
+
+TEST(models_and_reports_have_figures) {
+  Model model = base_model();
+  CHECK(model.plot_slice(Options().set("along", "x2")).strings("axis_label")[0] == "x2");
+  gpemu::Report indices = model.sensitivity();
+  CHECK(gpemu::plot(indices).strings("tick_name") == gpemu::Strings({"x2", "x1"}));
+  CHECK(gpemu::plot(indices.entries(), Options().set("top", 1)).strings("tick_name").size() == 1);
 }
 
 TEST(a_study_designs_suggests_and_updates) {

@@ -8,8 +8,8 @@ use super::factors::{moments, multiply};
 use super::inputs::prepare;
 use crate::data::Input;
 use crate::error::Result;
-use crate::inputs::Distribution;
 use crate::inputs::sequence::{MAX_POINTS, Sequence, hold, power_of_two};
+use crate::inputs::{Distribution, Law};
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::Matrix;
@@ -46,6 +46,8 @@ pub struct OutputEffects {
 /// The effects of a model's inputs.
 #[derive(Clone, Debug)]
 pub struct Effects {
+    /// The distributions that were averaged over.
+    pub laws: Law,
     /// The values of each input at which effects are given.
     pub grids: Vec<Vec<f64>>,
     /// The inputs of the surface, if there is one.
@@ -183,5 +185,5 @@ pub fn effects(
     if !emulators.iter().all(Emulator::is_exact) {
         warnings.push("the curves have no bands, which need solver=exact".into());
     }
-    Ok(Effects { grids, pair, outputs, warnings })
+    Ok(Effects { laws, grids, pair, outputs, warnings })
 }
