@@ -116,7 +116,7 @@ size_t gp_input_count(const gp_model *model);
 // The number of outputs, or 0 for NULL.
 size_t gp_output_count(const gp_model *model);
 
-// Gives the code that stands for a level of an input, counted from 0, in the points of later calls.
+// Gives the code that stands for a named level in points. Inputs are counted from 0.
 gp_status gp_level_code(const gp_model *model, size_t input, const char *level, double *code);
 
 // Reports what was fitted: a "summary" in words, the fit's "warnings", and the hyperparameters.

@@ -16,7 +16,7 @@ runs <- gp_design(35, box, seed = 1)
 runs$`cycle time` <- do.call(piston, runs)
 indices <- gp_sensitivity(gp_fit(`cycle time` ~ ., runs), box, intervals = TRUE)
 
-png(commandArgs(TRUE)[1], 1100, 620, res = 150)
+png(commandArgs(TRUE)[1], 1100, 740, res = 150)
 par(mar = c(3.6, 0, 4, 1), mgp = c(2.2, 0.7, 0))
 plot(indices, main = "A piston from 35 runs, with 90% intervals", cex.main = 1)
 invisible(dev.off())

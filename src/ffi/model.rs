@@ -61,7 +61,7 @@ pub unsafe extern "C" fn gp_output_count(model: *const gp_model) -> size_t {
     unsafe { model.as_ref() }.map_or(0, |model| model.0.emulators.len())
 }
 
-/// Gives the code that stands for a level of an input, counted from 0, in the points of later calls.
+/// Gives the code that stands for a named level in points. Inputs are counted from 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gp_level_code(
     model: *const gp_model,

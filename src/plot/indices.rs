@@ -14,6 +14,8 @@ const BAR: f64 = 0.37;
 const ENDS: [f64; 9] = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0];
 /// The most inputs for which a tile has room for its number.
 const NUMBERED: usize = 12;
+/// The characters that fit under the tiles. Longer names give way to numbers there.
+const ACROSS: usize = 40;
 
 /// The places of the largest totals, largest first, and the notes of their figure.
 fn leading(source: &Source, total: &[f64]) -> Result<(Vec<usize>, Vec<String>)> {
@@ -74,8 +76,14 @@ pub fn interactions(source: &Source) -> Result<Figure> {
     };
     let shares: Vec<f64> =
         kept.iter().rev().flat_map(|&k| kept.iter().map(move |&j| share(j, k))).collect();
-    let across: Vec<String> = kept.iter().map(|&k| names[k].clone()).collect();
-    let grids = [across.clone(), across.into_iter().rev().collect()].map(|n| Grid::named("", n));
+    let mut up: Vec<String> = kept.iter().map(|&k| names[k].clone()).collect();
+    let mut across = up.clone();
+    if up.iter().any(|name| (name.chars().count() + 1) * up.len() > ACROSS) {
+        across = (1..=up.len()).map(|number| number.to_string()).collect();
+        up.iter_mut().zip(&across).for_each(|(name, number)| *name += &format!(" ({number})"));
+    }
+    up.reverse();
+    let grids = [across, up].map(|names| Grid::named("", names));
     let mut panel = surface(format!("Second-order indices of {}", source.name()), grids, &shares);
     let (largest, side) = (range(shares.iter().copied())[1], kept.len());
     let top = largest.max(0.01);

@@ -41,7 +41,7 @@ fn held_point(inputs: &[Input], source: &Source) -> Result<Vec<f64>> {
         let seen = is_level && input.seen.get(value as usize) == Some(&true);
         let (name, usable) =
             (&input.name, if input.is_categorical() { seen } else { value.is_finite() });
-        ensure!(usable, Option, "input '{name}' cannot be held at {value}, which no run has");
+        ensure!(usable, Option, "input '{name}' cannot be held at {value}");
         point[k] = value;
     }
     Ok(point)
@@ -125,7 +125,9 @@ pub fn slice(model: &Model, options: &Options) -> Result<Report> {
         };
         let mark = |row| position(row, 0).zip(position(row, 1)).map_or([f64::NAN; 2], Into::into);
         let marks: Vec<[f64; 2]> = (0..runs.x.nrows()).map(mark).collect();
-        panel.add_runs(RED, &marks, &source.set_aside(marks.len())?).label = "runs".into();
+        let points = panel.add_runs(RED, &marks, &source.set_aside(marks.len())?);
+        // A legend would have to lie over a surface, where its point would pass for a run.
+        points.label = if along.len() == 1 { "runs" } else { "" }.into();
     }
     let held = (0..names.len()).filter(|k| !along.contains(k)).map(|k| {
         let Input { name, levels, low, high, .. } = &runs.inputs[k];

@@ -19,7 +19,7 @@ pub const OUTPUTS: Option<&str> = Some("output_names");
 /// The most outputs that a print-out gives one by one.
 const FEW_OUTPUTS: usize = 5;
 /// The characters in a line of a list.
-const LINE: usize = 64;
+const LINE: usize = 68;
 
 /// The contents of an entry.
 #[derive(Clone, Debug)]

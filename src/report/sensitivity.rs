@@ -209,7 +209,7 @@ fn greatest(runs: &Runs, values: impl Iterator<Item = f64>) -> (f64, &str) {
     each.fold((f64::NEG_INFINITY, ""), |best, next| if next.0 > best.0 { next } else { best })
 }
 
-/// Many outputs in one table: the mean of each index, and the output that each input matters to most.
+/// Many outputs in one table: the mean of each index, and where each input matters most.
 fn overview(runs: &Runs, settings: &Settings, outputs: &[OutputAnalysis]) -> String {
     let varying = || outputs.iter().map(|o| &o.indices).filter(|indices| indices.variance > 0.0);
     let count = varying().count() as f64;

@@ -132,7 +132,7 @@ TEST(options_must_suit_the_call_and_each_other) {
   FAILS(refused(xs(b), ys(b), options("length_scale_bounds=2,1")), "length_scale_bounds");
   gp_options *beyond = options("threads=1");
   OK(gp_options_set_distribution(beyond, 5, "uniform", (double[]){0, 1}, 2));
-  FAILS(gp_sensitivity(model, beyond, &report), "has 2 inputs");
+  FAILS(gp_sensitivity(model, beyond, &report), "2 inputs");
   gp_matrix view;
   FAILS(gp_report_array(describe(model), "length_scale", &view), "'length_scales'");
 }
@@ -174,7 +174,7 @@ TEST(a_hint_is_offered_only_for_a_name_that_is_near) {
   gp_options *chosen = options("seed=1");
   FAILS(gp_options_set_int(chosen, "length", 1), "Did you mean 'length_scales'");
   FAILS(gp_options_set_int(chosen, "NoiseVarience", 1), "Did you mean 'noise_variance'");
-  const char *far[] = {"gradiometers", "gravity", "CategoricalPredictors", "q"};
+  const char *far[] = {"gradient_step", "gravity", "CategoricalPredictors", "q"};
   for (size_t i = 0; i < COUNT(far); i++) {
     FAILS(gp_options_set_int(chosen, far[i], 1), "there is no option");
     CHECK(!strstr(gp_last_error(), ". "));

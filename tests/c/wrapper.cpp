@@ -126,9 +126,9 @@ TEST(levels_and_matrices_are_options_too) {
 
 TEST(models_and_reports_have_figures) {
   Model model = base_model();
-  CHECK(model.plot_slice(Options().set("along", "x2")).strings("axis_label")[0] == "x2");
+  CHECK(model.plot_slice(Options().set("along", "heat")).strings("axis_label")[0] == "heat");
   gpemu::Report indices = model.sensitivity();
-  CHECK(gpemu::plot(indices).strings("tick_name") == gpemu::Strings({"x2", "x1"}));
+  CHECK(gpemu::plot(indices).strings("tick_name") == gpemu::Strings({"heat", "flow"}));
   CHECK(gpemu::plot(indices.entries(), Options().set("top", 1)).strings("tick_name").size() == 1);
 }
 

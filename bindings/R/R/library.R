@@ -88,6 +88,8 @@ locate <- function(which, names, what) {
   places
 }
 
+names_of <- function(which, names, what) if (!is.null(which)) names[locate(which, names, what)]
+
 # data.frame(), without its cost and its changes to names.
 table_of <- function(columns, rows = NROW(columns[[1L]]), class = NULL) {
   attributes(columns) <- list(names = names(columns), class = c(class, "data.frame"), row.names = .set_row_names(rows))

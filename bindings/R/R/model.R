@@ -166,7 +166,9 @@ summary.gp_model <- function(object, ...) {
 print.summary.gp_model <- function(x, digits = 4L, ...) {
   writeLines(x$text)
   titles <- c(length_scales = "Length scales", trend_coefficients = "Trend", variance = "Process variance")
-  for (name in names(titles)[lengths(x$coefficients[names(titles)]) > 0L]) {
+  many <- length(x$leave_one_out$outputs) > 5L
+  if (many) cat("\ncoef() gives the length scales, trend and variance of each output.\n")
+  for (name in names(titles)[!many & lengths(x$coefficients[names(titles)]) > 0L]) {
     cat("\n", titles[[name]], ":\n", sep = "")
     print(x$coefficients[[name]], digits = digits)
   }

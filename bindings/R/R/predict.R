@@ -89,15 +89,15 @@ simulate.gp_model <- function(object, nsim = 1, seed = NULL, newdata, ...) {
   `attr<-`(table_of(columns, rows), "seed", seed$state)
 }
 
-new_validation <- function(entries, title) {
+new_validation <- function(entries) {
   storage.mode(entries$worst_runs) <- "integer"
-  arrays <- by_output(entries, c("rmse", "q2", "coverage"))
-  words <- list(outputs = entries$output_names, summary = c(title, entries$summary))
+  arrays <- by_output(entries[names(entries) != "index_base"], c("rmse", "q2", "coverage"))
+  words <- list(outputs = entries$output_names, summary = c(entries$title, entries$summary), table = entries$table)
   structure(c(arrays, words), class = "gp_validation")
 }
 
 gp_leave_one_out <- function(model, ...) {
-  new_validation(report("leave_one_out", check_model(model), options = list(...)), "Leave-one-out")
+  new_validation(report("leave_one_out", check_model(model), options = list(...)))
 }
 
 # New runs: the outputs are `y`, or else columns of `newdata`.
@@ -113,11 +113,11 @@ new_runs <- function(model, newdata, y) {
 
 gp_validate <- function(model, newdata, y = NULL, ...) {
   runs <- new_runs(model, newdata, y)
-  new_validation(report("validate", model, runs$x, runs$y, options = list(...)), "Held-out runs")
+  new_validation(report("validate", model, runs$x, runs$y, options = list(...)))
 }
 
 print.gp_validation <- function(x, ...) {
-  writeLines(c(paste0(x$summary[1L], ":"), paste0("  ", x$summary[-1L])))
+  if (is.null(x$table)) writeLines(x$summary) else cat(x$table)
   invisible(x)
 }
 

@@ -21,22 +21,26 @@ group_options <- function(groups, inputs) {
   do.call(c, unname(Map(one, groups, names(groups))))
 }
 
+# A table with the distributions that it assumes, and the library's print-out of it.
+analysis <- function(table, entries, class) {
+  laws <- `names<-`(entries$distributions, entries$input_names)
+  ranking <- list(text = entries$table, of = c(table))
+  structure(table, distributions = laws, ranking = ranking, class = c(class, "data.frame"))
+}
+
 gp_sensitivity <- function(model, inputs = NULL, groups = NULL, ...) {
   own <- c(distribution_options(inputs, check_model(model)$input), group_options(groups, model$input$names))
   entries <- report("sensitivity", model, options = list(...), own = own)
   scalars <- entries[intersect(c("output_mean", "output_variance", "unresolved", "error", "route"), names(entries))]
-  indices <- long_table(entries, "input_names", "input")
   structure(
-    indices,
+    analysis(long_table(entries, "input_names", "input"), entries, "gp_sensitivity"),
     pairs = long_table(entries, "pair_names", "pair"),
     groups = long_table(entries, "group_names", "group"),
-    outputs = table_of(c(list(output = entries$output_names), lapply(scalars, c))),
-    ranking = list(text = entries$table, of = c(indices)),
-    class = c("gp_sensitivity", "data.frame")
+    outputs = table_of(c(list(output = entries$output_names), lapply(scalars, c)))
   )
 }
 
-print.gp_sensitivity <- function(x, ...) {
+print.gp_sensitivity <- print.gp_effects <- function(x, ...) {
   # The library's ranking holds only while the columns are as it gave them.
   ranking <- attr(x, "ranking")
   if (identical(c(x), ranking$of)) cat(ranking$text) else NextMethod()
@@ -48,7 +52,7 @@ print.gp_sensitivity <- function(x, ...) {
 
 gp_effects <- function(model, inputs = NULL, pair = NULL, ...) {
   names <- check_model(model)$input$names
-  if (is.numeric(pair)) pair <- names[locate(pair, names, "input")]
+  if (is.numeric(pair)) pair <- names_of(pair, names, "input")
   entries <- report("effects", model, options = list(pair = pair, ...), own = distribution_options(inputs, model$input))
   outputs <- entries$output_names
   categorical <- lengths(model$input$levels)[entries$input] > 0L
@@ -58,7 +62,7 @@ gp_effects <- function(model, inputs = NULL, pair = NULL, ...) {
   )
   curves <- list(effect = entries$effect, lower = entries$effect_lower, upper = entries$effect_upper)
   keys <- c(list(output = rep(outputs, each = length(categorical))), lapply(grid, rep, length(outputs)))
-  result <- table_of(c(keys, lapply(curves, c)), class = "gp_effects")
+  result <- analysis(table_of(c(keys, lapply(curves, c))), entries, "gp_effects")
   if (!is.null(pair)) {
     axis <- function(values, k) if (length(model$input$levels[[k]])) model$input$levels[[k]][values + 1] else c(values)
     axes <- Map(axis, list(x = entries$surface_x, y = entries$surface_y), entries$pair)

@@ -34,7 +34,8 @@ gp_likelihood(model, ...)
 \item{gp_runs}{A data frame of the inputs and outputs.}
 \item{gp_likelihood}{\code{minus_two_log_likelihood}, worked out afresh, and its
   \code{likelihood_gradient} in the log length scales.}
-\item{summary}{The model in words, with its coefficients, leave-one-out scores and warnings.}
+\item{summary}{The model in words, with its coefficients (printed for up to five outputs), leave-one-out
+  scores and warnings.}
 \item{coef}{A list of \code{length_scales}, \code{trend_coefficients}, \code{variance}, \code{nugget}
   and \code{noise_sd}. The Gaussian kernel adds \code{theta}, which is 1 / (2 length^2).}
 \item{logLik}{The log likelihood, summed over the outputs.}

@@ -21,7 +21,8 @@ gp_effects(model, inputs = NULL, pair = NULL, ...)
 }
 \value{
 A data frame of \code{output}, \code{input}, the input's value \code{x} or its \code{level}, the
-\code{effect}, and a 90\% band from \code{lower} to \code{upper}. With \code{pair}, its attribute
+\code{effect}, and a 90\% band from \code{lower} to \code{upper}. It prints as the range of each curve,
+with the \code{"distributions"} that are an attribute. With \code{pair}, its attribute
 \code{"surface"} is a list of the grids \code{x} and \code{y} and the effect \code{z}.
 }
 \examples{

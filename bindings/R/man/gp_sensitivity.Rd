@@ -21,11 +21,12 @@ gp_sensitivity(model, inputs = NULL, groups = NULL, ...)
   \code{\link{gp_options}}), or graphical parameters.}
 }
 \value{
-A data frame with a row for each \code{output} and \code{input}, which prints as a ranked table.
+A data frame with a row for each \code{output} and \code{input}, which prints as a ranked table,
+or past five outputs as an overview.
 \code{main} is the share that the input explains alone, and \code{total} the share that involves it.
 On request it has \code{shapley}, and the 90\% intervals \code{main_lower} to \code{total_upper}.
 
-Three attributes are data frames too. \code{"pairs"} has the \code{second_order} indices,
+The attribute \code{"distributions"} says what was assumed. Three more are data frames. \code{"pairs"} has the \code{second_order} indices,
 \code{"groups"} those of the groups, and \code{"outputs"} each output's mean and variance, the
 \code{route} and \code{error} of the integration, and the share that the runs leave \code{unresolved}.
 }

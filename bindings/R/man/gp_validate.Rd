@@ -28,6 +28,7 @@ gp_validate(model, newdata, y = NULL, ...)
 A list with \code{observed}, \code{mean}, \code{sd} and \code{standardized_error} for each run;
 \code{rmse}, \code{q2} and the intervals' \code{coverage}; and the rows of the \code{worst_runs}.
 \code{as.data.frame} gives the first four, with a row for each \code{output} and \code{run}.
+Past five outputs, it prints only the five with the lowest \code{q2}.
 }
 \examples{
 simulator <- function(runs) transform(runs, y = sin(4 * x1) + x2^2)

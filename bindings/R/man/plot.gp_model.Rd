@@ -3,7 +3,8 @@
 \title{Plot a Model}
 \description{
 Draws the leave-one-out diagnostics, the prediction with its band along one input, or a contour
-over two. The runs are marked when the plot has all of the model's inputs.
+over two. The runs are marked when the plot has all of the model's inputs; otherwise a note says
+where the others are held.
 }
 \usage{\method{plot}{gp_model}(x, along = NULL, at = list(), output = 1L, level = NULL, ...)}
 \arguments{

@@ -51,6 +51,8 @@ static gp_status dispatch(request *r, SEXP out) {
   if (is(r, "validate")) return gp_validate(m, x, y, o, &r->report);
   if (is(r, "sensitivity")) return gp_sensitivity(m, o, &r->report);
   if (is(r, "effects")) return gp_effects(m, o, &r->report);
+  if (is(r, "plot")) return plot_list(r->extra, o, &r->report);
+  if (is(r, "plot_slice")) return gp_plot_slice(m, o, &r->report);
   if (is(r, "design")) return gp_design(count, (size_t)INTEGER_ELT(r->extra, 1), o, &r->report);
   if (is(r, "suggest")) return gp_suggest(m, count, o, &r->report);
   if (is(r, "options")) return gp_options_list(&r->report);

@@ -10,6 +10,7 @@ void check(gp_status status);
 gp_matrix view(SEXP numbers);
 SEXP bind_columns(SEXP columns);
 void set_options(gp_options *options, SEXP values);
+gp_status plot_list(SEXP list, const gp_options *options, gp_report **out);
 SEXP report_list(const gp_report *report);
 SEXP library_version(void);
 

@@ -66,6 +66,18 @@ void set_options(gp_options *options, SEXP values) {
   for (R_xlen_t i = 0; i < XLENGTH(values); i++) check(set_option(options, names[i], VECTOR_ELT(values, i)));
 }
 
+/* The figure of a report that R holds as a named list of doubles and strings. */
+gp_status plot_list(SEXP list, const gp_options *options, gp_report **out) {
+  const char *const *names = texts(Rf_getAttrib(list, R_NamesSymbol));
+  gp_entry *entries = (gp_entry *)R_alloc(XLENGTH(list), sizeof *entries);
+  for (R_xlen_t i = 0; i < XLENGTH(list); i++) {
+    SEXP value = VECTOR_ELT(list, i);
+    entries[i] = Rf_isString(value) ? (gp_entry){.name = names[i], .strings = texts(value), .string_count = XLENGTH(value)}
+                                    : (gp_entry){.name = names[i], .is_array = 1, .array = view(value)};
+  }
+  return gp_plot_entries(entries, XLENGTH(list), options, out);
+}
+
 static SEXP string_vector(const char *const *strings, size_t count) {
   SEXP all = PROTECT(Rf_allocVector(STRSXP, count));
   for (size_t i = 0; i < count; i++) SET_STRING_ELT(all, i, Rf_mkCharCE(strings[i], CE_UTF8));

@@ -38,6 +38,7 @@ include("point.jl")
 include("analysis.jl")
 include("study.jl")
 include("show.jl")
+include("canvas.jl")
 include("plots.jl")
 
 function __init__()

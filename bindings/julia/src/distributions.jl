@@ -41,12 +41,12 @@ function spelled_out(@nospecialize(law), input::Symbol)::Tuple{String,Vector{Vec
                     "(:sample, values), (kind, parameters...), one value, or a vector of the names of levels")
 end
 
+level_code(cell, input::Symbol, levels::Vector{Symbol})::Int =
+    place(levels, level_name(cell, levels), "level of '$input' named") - 1
+
 function set_distribution!(options::Options, k::Int, input::Symbol, levels::Vector{Symbol}, @nospecialize(law))
     kind, arguments = spelled_out(law, input)
-    if !isempty(levels)
-        code(cell) = place(levels, level_name(cell, levels), "level of '$input' named") - 1
-        arguments[1] = map(code, arguments[1])
-    end
+    isempty(levels) || (arguments[1] = [level_code(cell, input, levels) for cell in arguments[1]])
     parameters = reduce(vcat, arguments)
     all(value -> value isa Real, parameters) ||
         refuse(:option, "the parameters of the $kind distribution of '$input' must be numbers")

@@ -1,6 +1,8 @@
 # Models and reports as text.
 
 const PLAIN = MIME"text/plain"
+"The most outputs that are printed one by one."
+const FEW_OUTPUTS = 5
 
 figure(value::Real)::String = @sprintf("%.5g", value)
 
@@ -37,6 +39,8 @@ end
 
 function Base.show(io::IO, ::PLAIN, report::Report{:describe})
     join(io, [report.summary; "Warning: " .* report.warnings], "\n")
+    length(report.output_names) > FEW_OUTPUTS &&
+        return print(io, "\n\nEach output has a column in length_scales, variance, noise_sd and the other entries.")
     shown = filter(name -> hasproperty(report, name), [:length_scales, :theta])
     for (o, output) in enumerate(report.output_names)
         column(name) = figure.(by_output(report, name)[:, o])
@@ -54,6 +58,7 @@ end
 const ERROR_BAR = 20
 
 function Base.show(io::IO, ::PLAIN, report::Report{:validation})
+    length(report.output_names) > FEW_OUTPUTS && return print(io, rstrip(only(report.table)))
     values = [by_output(report, name) for name in (:observed, :mean, :sd, :standardized_error)]
     for (o, line) in enumerate(report.summary)
         rows = map(by_output(report, :worst_runs)[:, o]) do run

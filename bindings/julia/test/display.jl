@@ -15,7 +15,7 @@ end
 
 @testset "plots" begin
     rising = canvas(textplot(fit([0, 1, 2, 3, 4], [0, 1, 2, 3, 4.1])))
-    @test startswith(last(rising), 'o') && endswith(first(rising), 'o')
+    @test any(startswith('o'), last(rising, 2)) && any(endswith('o'), first(rising, 2))
     @test count('o', join(rising)) == 5
     @test count('░', join(canvas(textplot(fit(1:4, [0, 1, 0, 1]; length_scales = 0.3))))) > 50
 
@@ -27,7 +27,25 @@ end
     @test occursin(r"brass +steel +tin", string(textplot(MIXED, :alloy)))
     @test occursin("steel ┤", string(textplot(MIXED, :a, :alloy)))
     @test occursin(r"brass +steel +tin", shown(effects(MIXED)))
-    @test occursin("predicted w", string(textplot(leave_one_out(SEVERAL); output = :w)))
+    @test occursin("Predicted w", string(textplot(leave_one_out(SEVERAL); output = :w)))
     @test count("└", shown(effects(SEVERAL; inputs = (a = 0.5,)))) == 6
     refused(() -> textplot(NAMED, :a, 1), :input, "different")
+    @test occursin("Held at alloy = tin", string(textplot(MIXED, :a; at = (alloy = :tin,))))
+    @test occursin("Output 3 of 3: w", string(textplot(SEVERAL; output = 3)))
+
+    indices = sensitivity(fit(X, A .* B .+ A); second_order = true)
+    bars = canvas(textplot(indices))
+    @test count('█', bars[3]) > count('█', bars[end-3]) > 0
+    @test occursin(r"0\.0\d\d", join(canvas(textplot(indices; plot = :interactions))))
+    refused(() -> textplot(GPEmu.describe(NAMED)), :input, "no plot")
+    # A straight line bends upwards over a logarithmic axis.
+    @test findfirst('o', canvas(textplot(fit(1:9, 1:9; trend = :linear); log_axes = :x))[8]) > 40
+end
+
+@testset "many outputs" begin
+    model = fit(X, [sin(t * a / 4) + b for (a, b) in zip(A, B), t in 1:40]; method = :ml, kernel = :matern52)
+    check = leave_one_out(model)
+    @test occursin("worst output is y$(argmin(check.q2))", shown(check))
+    @test all(result -> count('\n', shown(result)) < 15, (check, sensitivity(model), effects(model)))
+    @test count('\n', shown(describe(model))) <= length(describe(model).summary) + length(describe(model).warnings) + 1
 end

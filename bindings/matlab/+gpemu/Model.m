@@ -177,7 +177,7 @@ classdef Model
             %   E = effects(M) is a gpemu.Effects. 'Pair' adds the surface of two inputs, given by
             %   name or number. Other options: 'Distributions' as in sensitivity, 'Grid', 'Level'.
             varargin = gpemu.internal.distributions(varargin, m.inputs);
-            varargin = byName(varargin, 'pair', m.inputs.names);
+            varargin = gpemu.internal.byName(varargin, 'pair', m.inputs.names);
             e = withEntries(gpemu.Effects(), gpemu_mex('effects', m.key, varargin{:}));
         end
 
@@ -203,7 +203,7 @@ classdef Model
                 end
             end
             [~, varargin] = gpemu.internal.take(varargin, 'inputnames', []);
-            varargin = byName(varargin, 'output', m.outputs);
+            varargin = gpemu.internal.byName(varargin, 'output', m.outputs);
             expected = gpemu.internal.warn(gpemu_mex('suggest', m.key, count, varargin{:}));
             x = gpemu.internal.decodePoints(expected.points, m.inputs, m.style);
         end
@@ -228,12 +228,14 @@ classdef Model
             %
             %   Other inputs are held at the middle of their range or at their commonest level, or as
             %   'At' says: a struct, or a row {input, value} for each. 'Output' picks an output.
-            %   Other options go to predict.
+            %   Other options: 'Level', 'IncludeNoise', 'Grid', 'Limits' and 'LogAxes'.
             if mod(numel(varargin), 2) == 0
                 [output, varargin] = gpemu.internal.take(varargin, 'output', 1);
                 [varargout{1:nargout}] = plot(leaveOneOut(m, varargin{:}), 'Output', output);
             else
-                ax = gpemu.internal.plotSlice(m.key, m.inputs, varargin{1}, varargin(2:end));
+                options = gpemu.internal.byName([{'along'}, varargin], 'along', m.inputs.names);
+                options = gpemu.internal.byName(heldAt(options, m.inputs), 'output', m.outputs);
+                ax = gpemu.internal.draw(gpemu_mex('plot_slice', m.key, options{:}));
                 varargout = repmat({ax}, 1, nargout);
             end
         end
@@ -288,10 +290,17 @@ function [x, y, options] = encodeRuns(m, x, options)
     [x, options] = gpemu.internal.encodePoints(x, m.inputs, options);
 end
 
-function options = byName(options, option, names)
-    % The library takes this option as names, where users may also give numbers.
-    [chosen, options] = gpemu.internal.take(options, option, []);
-    if ~isempty(chosen)
-        options = [options, {option, names(gpemu.internal.locate(chosen, names))}];
+function options = heldAt(options, inputs)
+    % The library takes At as a value for each input, with NaN where none is given.
+    [held, options] = gpemu.internal.take(options, 'at', {});
+    point = NaN(size(inputs.names));
+    for row = gpemu.internal.optionRows(held, 'At', 2, '{input, value}')'
+        k = gpemu.internal.locate(row(1), inputs.names);
+        value = gpemu.internal.modelCodes(row{2}, inputs, k);
+        if ~isscalar(value)
+            error('gpemu:option', 'At must give one value for ''%s''', inputs.names{k});
+        end
+        point(k) = value;
     end
+    options = [options, {'at', point}];
 end

@@ -137,6 +137,12 @@ static void validate(call c) {
   give_report(c, gp_validate(c.model, points(c), to_matrix(c.in[1], "y"), options, &report));
 }
 
+static void plot(call c) {
+  size_t count;
+  const gp_entry *entries = to_entries(c.in[0], &count);
+  give_report(c, gp_plot_entries(entries, count, options, &report));
+}
+
 static void version(call c) {
   c.out[0] = from_texts((const char *[]){gp_version(), gp_provider()}, 2);
 }
@@ -147,6 +153,7 @@ static void likelihood(call c) { give_report(c, gp_likelihood(c.model, options, 
 static void leave_one_out(call c) { give_report(c, gp_leave_one_out(c.model, options, &report)); }
 static void sensitivity(call c) { give_report(c, gp_sensitivity(c.model, options, &report)); }
 static void effects(call c) { give_report(c, gp_effects(c.model, options, &report)); }
+static void plot_slice(call c) { give_report(c, gp_plot_slice(c.model, options, &report)); }
 static void list_options(call c) { give_report(c, gp_options_list(&report)); }
 static void save(call c) { check(gp_save(c.model, to_text(c.in[0], "the file's name"))); }
 static void bytes(call c) { c.out[0] = file_in_key(c.in[0]); }
@@ -174,6 +181,8 @@ static const struct command {
     {"leave_one_out", leave_one_out, 1, 0},
     {"sensitivity", sensitivity, 1, 0},
     {"effects", effects, 1, 0},
+    {"plot", plot, 0, 1},
+    {"plot_slice", plot_slice, 1, 0},
     {"options", list_options, 0, 0},
     {"version", version, 0, 0},
     {"save", save, 1, 1},

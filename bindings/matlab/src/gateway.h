@@ -19,6 +19,7 @@ const char *to_text(const mxArray *value, const char *what);
 const char **to_texts(const mxArray *value, const char *what, size_t *count);
 gp_matrix to_matrix(const mxArray *value, const char *what);
 size_t to_count(const mxArray *value, const char *what);
+const gp_entry *to_entries(const mxArray *fields, size_t *count);
 mxArray *from_texts(const char *const *texts, size_t count);
 mxArray *from_report(const gp_report *report);
 

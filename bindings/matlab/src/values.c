@@ -69,6 +69,21 @@ size_t to_count(const mxArray *value, const char *what) {
   return (size_t)count;
 }
 
+const gp_entry *to_entries(const mxArray *fields, size_t *count) {
+  if (!mxIsStruct(fields) || mxGetNumberOfElements(fields) != 1) fail("input", "%s", "not a report");
+  *count = (size_t)mxGetNumberOfFields(fields);
+  gp_entry *entries = mxCalloc(*count + 1, sizeof *entries);
+  for (size_t i = 0; i < *count; i++) {
+    gp_entry *entry = entries + i;
+    const mxArray *value = mxGetFieldByNumber(fields, 0, (int)i);
+    entry->name = mxGetFieldNameByNumber(fields, (int)i);
+    entry->is_array = value && !is_text(value);
+    if (entry->is_array) entry->array = to_matrix(value, entry->name);
+    else if (value) entry->strings = to_texts(value, entry->name, &entry->string_count);
+  }
+  return entries;
+}
+
 static mxArray *from_matrix(gp_matrix view) {
   mxArray *matrix = mxCreateDoubleMatrix(view.rows, view.cols, mxREAL);
   double *next = mxGetData(matrix);

@@ -8,6 +8,7 @@ function a_slice_is_the_prediction_with_its_interval()
     tidy = onCleanup(@() close('all'));
     ax = plot(m, 'b', 'At', struct('a', 0.2, 'alloy', 'zinc'), 'Level', 0.5);
     curve = findobj(ax, 'Type', 'line');
+    assert(~isempty(strfind(char(get(findobj(ax, 'Type', 'text'), 'String')), 'a = 0.2, alloy = zinc')));
     b = get(curve, 'XData')';
     [mu, ~, interval] = predict(m, struct('a', 0.2 + 0 * b, 'b', b, ...
                                           'alloy', {repmat({'zinc'}, size(b))}), 'Level', 0.5);
@@ -27,12 +28,15 @@ function bars_are_ranked_and_pairs_are_in_place()
     s = sensitivity(m, 'SecondOrder', true);
     tidy = onCleanup(@() close('all'));
     ax = plot(s, 'Output', 'y2');
-    same(reshape(get(ax, 'YTickLabel'), 1, []), {'x1', 'x4', 'x3', 'x2'});
+    same(reshape(get(ax, 'YTickLabel'), 1, []), {'x2', 'x3', 'x4', 'x1'});
     lengths = cellfun(@(ends) max(ends(:)), get(findobj(ax, 'Type', 'patch'), 'XData'));
     same(sort(lengths), [s.main(1, 2); s.total(1, 2)]);
     tiles = get(findobj(plot(s, 'interactions', 'Output', 2), 'Type', 'image'), 'CData');
-    same(find(tiles > 0.02), [4; 13]);
-    fails(@() plot(s, 'groups'), 'input', 'Groups');
+    same(find(flipud(tiles) > 0.02), [2; 5]);
+    same(get(plot(s, 'Plot', 'indices', 'Top', 1), 'YTickLabel'), {'x1'});
+    same(numel(plot(effects(m), 'Along', {'x1', 'x3'})), 2);
+    same(numel(plot(effects(m), 2:4)), 3);
+    fails(@() plot(s, 'groups'), 'input', 'groups');
 end
 
 function every_plot_renders_with_names_as_typed()
@@ -63,13 +67,15 @@ function a_plot_replaces_earlier_panels_but_not_the_users_own()
     tidy = onCleanup(@() close('all'));
     plot(m);
     ax = plot(m, 1);
-    assert(isequal(findobj(gcf(), 'Type', 'axes'), ax));
+    assert(isequal(findobj(gcf(), 'Type', 'axes', '-not', 'Tag', 'legend'), ax));
+    place = get(ax, 'Position');
+    near(get(plot(m, 1), 'Position'), place, 1e-9);
     for k = 1:2
         subplot(1, 2, k);
         plot(m, k);
     end
-    same(numel(findobj(gcf(), 'Type', 'axes')), 2);
-    fails(@() plot(leaveOneOut(m), 'y'), 'option', 'only the option Output');
+    same(numel(findobj(gcf(), 'Type', 'axes', '-not', 'Tag', 'legend')), 2);
+    fails(@() plot(leaveOneOut(m), 'y'), 'option', 'not ''y''');
 end
 
 function tiles_at_uneven_values_are_labelled_with_them()
@@ -79,4 +85,15 @@ function tiles_at_uneven_values_are_labelled_with_them()
     same(reshape(get(ax, 'XTickLabel'), 1, []), {'0.1', '0.2', '0.9'});
     ax = plot(effects(m, 'Pair', {'a', 'alloy'}, 'Distributions', {'a', 'uniform', [0.2 0.6]}));
     near(get(findobj(ax, 'Type', 'image'), 'XData'), [0.2 0.6], 1e-12);
+end
+
+function runs_are_drawn_against_predictions_and_those_set_aside_are_crossed()
+    [~, ~, m] = smooth_runs(15);
+    r = toStruct(leaveOneOut(m));
+    r.outlier_rows = [4; NaN];
+    tidy = onCleanup(@() close('all'));
+    ax = plot(withEntries(gpemu.Validation(), r));
+    cross = findobj(ax(1), 'Marker', 'x');
+    same([get(cross, 'XData'), get(cross, 'YData')], [r.mean(4), r.observed(4)]);
+    same(get(plot(m, 1, 'Limits', [0.1 2], 'LogAxes', 'x'), 'XScale'), 'log');
 end

@@ -14,7 +14,7 @@ pdf_of <- function(...) {
 
 text_of <- function(...) {
   strings <- grep("Tj$", pdf_of(...), value = TRUE, useBytes = TRUE)
-  sub(".*?\\((.*)\\) Tj$", "\\1", strings, perl = TRUE, useBytes = TRUE)
+  sub(".*?\\((.*?) *\\) Tj$", "\\1", strings, perl = TRUE, useBytes = TRUE)
 }
 
 expect_labels <- function(drawn, ...) expect_identical(setdiff(c(...), drawn), character())
@@ -43,7 +43,7 @@ test_that("indices, interactions and effects are drawn", {
   expect_labels(text_of(indices, "interactions", output = "z"), sprintf("%.3f", attr(indices, "pairs")$second_order[7]))
   expect_error(text_of(gp_sensitivity(model), "interactions"), "second_order")
   expect_labels(text_of(gp_effects(model)), "flow_%s", "b", "tin", "coated")
-  expect_labels(text_of(gp_effects(model, pair = 1:2), output = "z"), "flow_%s", "b", "z")
+  expect_labels(text_of(gp_effects(model, pair = 1:2), output = "z"), "flow_%s", "b", "Mean of z")
 })
 
 test_that("the user's colours and limits are followed", {
@@ -55,4 +55,29 @@ test_that("the user's colours and limits are followed", {
   line <- gp_fit(y ~ a, transform(B, y = 100 * a), trend = "linear")
   expect_labels(text_of(line, "a", xlim = c(0, 3)), "300")
   expect_labels(text_of(gp_sensitivity(model_B, second_order = TRUE), "interactions"), "All are under 0.0005")
+})
+
+test_that("a plot says which output it shows, and what it holds or assumes", {
+  expect_match(text_of(model, "b", at = list(metal = "tin")), "metal = tin", all = FALSE)
+  expect_labels(text_of(model, 1:2, output = "z"), "Output 2 of 2: z")
+  saved <- unserialize(serialize(gp_sensitivity(model, list(b = gp_normal(0.5, 0.1))), NULL))
+  expect_match(text_of(saved, output = "z", top = 2), "b ~ normal\\(0.5, 0.1\\)", all = FALSE, fixed = TRUE)
+  expect_error(text_of(model, "b", output = 1:2), "one output")
+})
+
+test_that("runs that were set aside have a legend, and some rows of effects are drawn alone", {
+  check <- gp_leave_one_out(model)
+  check$outlier_rows <- cbind(4, NaN)
+  expect_labels(text_of(check), "set aside")
+  expect_false("set aside" %in% text_of(check, output = "z"))
+  effects <- gp_effects(model)
+  expect_identical(intersect(text_of(effects[effects$input == "b", ]), effects$input), "b")
+})
+
+test_that("results for many outputs print in one screen", {
+  many <- gp_fit(B[c("a", "b")], sapply(1:40, function(t) sin(t * B$a / 4) + B$b), method = "ml", kernel = "matern52")
+  check <- gp_leave_one_out(many)
+  expect_output(print(check), paste("worst output is", names(which.min(check$q2))))
+  for (result in list(check, gp_sensitivity(many), gp_effects(many))) expect_lt(length(capture.output(result)), 15L)
+  expect_lt(length(capture.output(summary(many))), length(capture.output(many)) + 15L)
 })

@@ -1,6 +1,5 @@
 classdef Report
     %REPORT A report of the library. It is read like a struct, whatever entries it has.
-    %   Each subclass has disp, and draw(REPORT, ENTRIES, PART, K, NAME) to plot output K.
     properties (Hidden, SetAccess = private)
         entries
     end
@@ -11,8 +10,12 @@ classdef Report
             %PLOT Draw the report, as the help of its class says.
             %   AX = plot(..., 'Output', NAME) picks an output by name or number, and gives the axes.
             [part, varargin] = gpemu.internal.leading(varargin, []);
-            [k, name] = gpemu.internal.chooseOutput(report.entries, varargin);
-            varargout = repmat({draw(report, report.entries, part, k, name)}, 1, nargout);
+            options = gpemu.internal.byName(varargin, 'output', report.entries.output_names);
+            if ~isempty(part)
+                options = [options, plotOptions(report, report.entries, part)];
+            end
+            ax = gpemu.internal.draw(gpemu_mex('plot', report.entries, options{:}));
+            varargout = repmat({ax}, 1, nargout);
         end
 
         function entries = toStruct(report)
@@ -37,6 +40,15 @@ classdef Report
         % Not a constructor, since in Octave each subclass would need one to pass its argument on.
         function report = withEntries(report, entries)
             report.entries = gpemu.internal.warn(entries);
+        end
+
+        % What the argument before the options of plot stands for.
+        function options = plotOptions(~, ~, name)
+            options = {'plot', name};
+        end
+
+        function disp(report)
+            fprintf('%s', report.entries.table{:});
         end
 
         function varargout = subsref(report, index)
