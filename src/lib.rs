@@ -26,6 +26,7 @@ pub mod model;
 pub mod numeric;
 pub mod options;
 pub mod persist;
+pub mod plot;
 pub mod report;
 pub mod response;
 pub mod surrogate;

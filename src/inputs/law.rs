@@ -22,7 +22,8 @@ pub fn check_input(input: usize, count: usize, what: &str) -> Result<()> {
     ensure!(
         input < count,
         Option,
-        "{what} refers to an input past the last: there are {count} inputs"
+        "{what} refers to input {} (counting from 1), but there are {count} inputs",
+        input.saturating_add(1)
     );
     Ok(())
 }
