@@ -10,6 +10,10 @@ pub enum Concern {
     Setup,
     /// The runs are too few to resolve an output.
     Unresolved,
+    /// The design cannot show some behaviour, however many its runs.
+    Unseen,
+    /// Some runs have been set aside.
+    Outlier,
     /// The model disagrees with some of its runs.
     Misfit,
 }

@@ -43,7 +43,7 @@ fn rules_have_the_mean_and_variance_of_their_distribution() {
     laws.push((law("sample", &(0..10_001).map(f64::from).collect::<Vec<_>>()), 5e3, 8.335e6));
     for (law, mean, variance) in laws {
         for (cuts, order) in [(vec![], 4), (vec![], 32), (vec![law.quantile(0.3), mean], 3)] {
-            let rule = law.rule(&cuts, |_| order).unwrap();
+            let rule = law.rule(&cuts, |_, _| order).unwrap();
             let moment = |p| rule.pairs().map(|(x, w)| w * (x - mean).powi(p)).sum::<f64>();
             let scaled = [moment(1) / variance.sqrt(), moment(2) / variance];
             assert!(scaled[0].hypot(scaled[1] - 1.0) < 1e-9, "mean {mean}, order {order}");

@@ -3,7 +3,8 @@
 use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::numeric::exec::Exec;
-use ndarray::{ArrayView1, ArrayView2};
+use crate::response::Response;
+use ndarray::{ArrayView1, ArrayView2, Axis};
 
 /// Predictions beside the runs that they predict, in the output's units.
 #[derive(Clone, Debug)]
@@ -14,6 +15,8 @@ pub struct Validation {
     pub mean: Vec<f64>,
     /// Its predicted standard deviation.
     pub sd: Vec<f64>,
+    /// The response of the model, on whose scale errors are standardised.
+    pub response: Response,
 }
 
 /// The root of the mean square, without overflow or underflow.
@@ -32,10 +35,9 @@ impl Validation {
 
     /// Each error in standard deviations.
     pub fn standardized(&self) -> Vec<f64> {
-        self.errors()
-            .zip(&self.sd)
-            .map(|(error, sd)| if error == 0.0 { 0.0 } else { error / sd })
-            .collect()
+        let standardize =
+            |(i, &y): (usize, &f64)| self.response.standardize((self.mean[i], self.sd[i]), y);
+        self.observed.iter().enumerate().map(standardize).collect()
     }
 
     /// The root of the mean squared error.
@@ -74,12 +76,22 @@ impl Emulator {
         include_noise: bool,
         by_site: bool,
     ) -> Result<Validation> {
+        let (count, response) = (self.runs.x.nrows(), self.response);
+        let (mut mean, mut sd) = (vec![0.0; count], vec![0.0; count]);
         let left_out = self.surrogate.leave_out(exec, include_noise, by_site)?;
-        let natural = |(mean, variance): (f64, f64)| {
-            (self.response.output(mean), self.response.sd(variance.sqrt()))
-        };
-        let (mean, sd) = left_out.into_iter().map(natural).unzip();
-        Ok(Validation { observed: self.runs.y.column(self.output).to_vec(), mean, sd })
+        for (row, (latent, variance)) in self.omitted.kept(count).into_iter().zip(left_out) {
+            mean[row] = response.output(latent);
+            sd[row] = response.slope(mean[row]) * variance.sqrt();
+        }
+        // The surrogate has not seen the others.
+        for rows in [&self.omitted.outliers, &self.omitted.redundant] {
+            let (means, sds) =
+                self.means_and_sds(exec, self.runs.x.select(Axis(0), rows).view(), include_noise)?;
+            rows.iter()
+                .zip(means.into_iter().zip(sds))
+                .for_each(|(&row, own)| (mean[row], sd[row]) = own);
+        }
+        Ok(Validation { observed: self.runs.y.column(self.output).to_vec(), mean, sd, response })
     }
 
     /// Predicts runs that were held out, whose points have this model's columns.
@@ -91,6 +103,6 @@ impl Emulator {
         include_noise: bool,
     ) -> Result<Validation> {
         let (mean, sd) = self.means_and_sds(exec, x, include_noise)?;
-        Ok(Validation { observed: y.to_vec(), mean, sd })
+        Ok(Validation { observed: y.to_vec(), mean, sd, response: self.response })
     }
 }

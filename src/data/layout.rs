@@ -36,6 +36,26 @@ impl Layout {
         self.inputs.iter().zip(point).any(|(input, &x)| x < input.low || x > input.high)
     }
 
+    /// Some of the runs, at the given sites. The inputs keep the ranges of all the runs.
+    pub fn select(&self, rows: &[usize], site_of_run: Vec<usize>) -> Result<Self> {
+        let mut x = zeros(rows.len(), self.inputs.len())?;
+        x.rows_mut().into_iter().zip(rows).for_each(|(mut to, &row)| to.assign(&self.x.row(row)));
+        Self::new(self.inputs.clone(), x, site_of_run)
+    }
+
+    /// Some of the runs, with their sites in the same order as here.
+    pub fn subset(&self, rows: &[usize]) -> Result<Self> {
+        let mut before = vec![0; self.sites.nrows() + 1];
+        rows.iter().for_each(|&row| before[self.site_of_run[row] + 1] = 1);
+        (1..before.len()).for_each(|site| before[site] += before[site - 1]);
+        self.select(rows, rows.iter().map(|&row| before[self.site_of_run[row]]).collect())
+    }
+
+    /// The site of each of these runs, and then of a run at each point. New sites come last.
+    pub fn sites_with(&self, points: ArrayView2<f64>) -> Result<Vec<usize>> {
+        Ok(self.regroup(stack(self.x.view(), points)?.view()))
+    }
+
     /// These runs, and then runs at checked points with the same columns.
     pub fn with_points(&self, points: ArrayView2<f64>) -> Result<Self> {
         let x = stack(self.x.view(), points)?;

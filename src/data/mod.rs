@@ -3,6 +3,7 @@
 mod columns;
 mod extend;
 mod layout;
+pub mod shared;
 pub mod sites;
 mod slips;
 
@@ -10,7 +11,7 @@ use crate::error::{Result, counted, ensure};
 use crate::numeric::matrix::try_zeros;
 pub use columns::Columns;
 pub use layout::Layout;
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -137,6 +138,11 @@ impl Runs {
         }
         let site_of_run = group(x.view());
         Ok(Self { layout: Arc::new(Layout::new(inputs, x, site_of_run)?), outputs, y })
+    }
+
+    /// The values of an output in some rows.
+    pub fn values(&self, output: usize, rows: &[usize]) -> Array1<f64> {
+        rows.iter().map(|&row| self.y[(row, output)]).collect()
     }
 
     /// Whether every run has the same value of an output, but for rounding.

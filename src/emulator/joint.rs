@@ -44,13 +44,14 @@ impl Emulator {
         let joint = self.joint(exec, points.view())?;
         let (lower, noise) = (joint.covariance(exec)?, self.noise_parts(points, include_noise));
         let site_of_point = sites::group(crate::data::copy(points)?.view());
+        let slopes = self.slopes(joint.means());
         // A point's variance is rounded as that of its prediction is, so that the two agree.
         for (j, (variance, (shared, own))) in joint.variances().iter().zip(noise).enumerate() {
-            out[(j, j)] = self.response.variance(variance + shared + own);
+            out[(j, j)] = slopes[j] * (slopes[j] * (variance + shared + own));
             for i in j + 1..points.nrows() {
                 let is_same = site_of_point[i] == site_of_point[j];
-                out[(i, j)] =
-                    self.response.variance(if is_same { variance + shared } else { lower[(i, j)] });
+                out[(i, j)] = slopes[i]
+                    * (slopes[j] * if is_same { variance + shared } else { lower[(i, j)] });
                 out[(j, i)] = out[(i, j)];
             }
         }
@@ -64,8 +65,18 @@ impl Emulator {
         points: ArrayView2<f64>,
         weights: &Matrix,
     ) -> Result<Vec<f64>> {
-        let latent = self.surrogate.sum_variances(exec, points, weights)?;
-        Ok(latent.into_iter().map(|variance| self.response.variance(variance)).collect())
+        let slopes = self.slopes(&self.surrogate.means(exec, points)?);
+        let largest = slopes.iter().copied().fold(0.0, f64::max);
+        let weights = Matrix::from_fn(weights.rows(), weights.cols(), |i, c| {
+            weights[(i, c)] * (slopes[i] / largest)
+        })?;
+        let latent = self.surrogate.sum_variances(exec, points, &weights)?;
+        Ok(latent.into_iter().map(|variance| largest * (largest * variance)).collect())
+    }
+
+    /// The response's slope at each latent mean.
+    fn slopes(&self, means: &[f64]) -> Vec<f64> {
+        means.iter().map(|&mean| self.response.slope(self.response.output(mean))).collect()
     }
 
     /// The latent noise variance at each point, in two parts: that which all runs there share, as

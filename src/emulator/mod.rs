@@ -2,7 +2,7 @@
 
 mod joint;
 
-use crate::data::Runs;
+use crate::data::{Runs, zeros};
 use crate::error::Result;
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::try_zeros;
@@ -10,6 +10,7 @@ use crate::response::Response;
 use crate::surrogate::{Block, Expansion, Surrogate};
 pub use joint::MAX_JOINT_POINTS;
 use ndarray::{ArrayView1, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// The fitted model of one output. Points have the model's columns.
@@ -23,20 +24,55 @@ pub struct Emulator {
     pub response: Response,
     /// The model in latent units.
     pub surrogate: Box<dyn Surrogate>,
+    /// The runs that the surrogate was not given.
+    pub omitted: Omitted,
     /// The number of sites when the model was last chosen from scratch.
     pub searched: usize,
+    /// The RMS error that the fit expects at new points, if it has tested itself.
+    pub expected_error: Option<f64>,
+}
+
+/// The rows of the runs that a surrogate was not given, each list in rising order.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Omitted {
+    /// Those that the other runs contradict.
+    pub outliers: Vec<usize>,
+    /// Those so close to others that they add nothing, where there are too many to solve exactly.
+    pub redundant: Vec<usize>,
+}
+
+impl Omitted {
+    /// Whether the surrogate has every run.
+    pub fn is_empty(&self) -> bool {
+        self.outliers.is_empty() && self.redundant.is_empty()
+    }
+
+    /// The other rows of `count`, which are the surrogate's runs in its order.
+    pub fn kept(&self, count: usize) -> Vec<usize> {
+        let lacks = |list: &[usize], row: &usize| list.binary_search(row).is_err();
+        (0..count).filter(|row| lacks(&self.outliers, row) && lacks(&self.redundant, row)).collect()
+    }
 }
 
 impl Emulator {
     /// The emulator of column `output` of the runs.
     pub fn new(
         (runs, output): (&Arc<Runs>, usize),
-        response: Response,
-        mut surrogate: Box<dyn Surrogate>,
+        (response, mut surrogate): (Response, Box<dyn Surrogate>),
+        omitted: Omitted,
         searched: usize,
     ) -> Self {
         surrogate.share_memory(output + 1);
-        Self { runs: runs.clone(), output, response, surrogate, searched }
+        Self {
+            runs: runs.clone(),
+            output,
+            response,
+            surrogate,
+            omitted,
+            searched,
+            expected_error: None,
+        }
     }
 
     /// The name of the output.
@@ -51,7 +87,13 @@ impl Emulator {
 
     /// The standard deviation of the noise on a typical new run.
     pub fn noise_sd(&self) -> f64 {
-        self.response.sd(self.surrogate.typical_noise().sqrt())
+        let values = &self.surrogate.observed().values;
+        let typical = if self.response.log {
+            self.response.log_slope(values).exp()
+        } else {
+            self.response.scale
+        };
+        typical * self.surrogate.typical_noise().sqrt()
     }
 
     /// The mean at one point, if that takes no allocation or lock.
@@ -74,8 +116,34 @@ impl Emulator {
     }
 
     /// Writes whichever results of a block have a place.
-    pub fn predict(&self, exec: &Exec, include_noise: bool, mut block: Block) -> Result<()> {
-        self.surrogate.moments(exec, include_noise, block.reborrow())?;
+    pub fn predict(&self, exec: &Exec, include_noise: bool, block: Block) -> Result<()> {
+        self.respond(block, |block| self.surrogate.moments(exec, include_noise, block))
+    }
+
+    /// [`Self::predict`], with the sd of the noise alone.
+    pub fn predict_noise(&self, exec: &Exec, block: Block) -> Result<()> {
+        self.respond(block, |block| self.surrogate.noise_moments(exec, block))
+    }
+
+    /// Writes the results of a block, from the latent ones that `moments` writes.
+    fn respond(&self, mut block: Block, moments: impl FnOnce(Block) -> Result<()>) -> Result<()> {
+        if block.points.nrows() == 0 {
+            return Ok(());
+        }
+        // The response may need results that the caller does not.
+        let (count, inputs) = block.points.dim();
+        let needs_all = self.response.log && block.gradients.sd.is_some();
+        let spare = |is_needed: bool| try_zeros(if is_needed { count } else { 0 }, 1);
+        let mut means = spare(self.response.log && block.mean.is_none())?;
+        let mut sds = spare(needs_all && block.sd.is_none())?;
+        let mut slopes =
+            zeros(if needs_all && block.gradients.mean.is_none() { count } else { 0 }, inputs)?;
+        let mut block = block.reborrow();
+        block.mean = block.mean.or((!means.is_empty()).then_some(&mut means));
+        block.sd = block.sd.or((!sds.is_empty()).then_some(&mut sds));
+        block.gradients.mean =
+            block.gradients.mean.or((!slopes.is_empty()).then(|| slopes.view_mut()));
+        moments(block.reborrow())?;
         self.response.apply(block);
         Ok(())
     }
@@ -103,6 +171,7 @@ impl Emulator {
 
     /// The mean as a sum of products, if it is one.
     pub fn expansion(&self) -> Result<Option<Expansion<'_>>> {
-        self.surrogate.expansion(self.response.centre, self.response.scale)
+        let Response { log, centre, scale } = self.response;
+        if log { Ok(None) } else { self.surrogate.expansion(centre, scale) }
     }
 }

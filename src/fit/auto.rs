@@ -1,29 +1,56 @@
-//! The default fit: searches each [`Family`], and keeps the two models that predict best.
+//! The default fit: searches each [`Family`], and keeps the models that predict best.
 
-use super::average::{Scored, contenders};
+use super::scored::Scored;
 use super::search::{Contest, Rung, Search};
 use super::space::Candidate;
+use crate::data::zeros;
 use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::gp::Hyper;
 use crate::numeric::optimize::Patience;
-use crate::surrogate::{Family, Process};
+use crate::surrogate::{Block, Family, Gradients};
+use ndarray::Array2;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// The log nugget that a new stage of the search starts from, at least. A nugget at its floor
 /// would hide any noise that the stage could find.
 pub const FRESH_NUGGET: f64 = -12.0;
 
-struct Auto<'a>(Search<'a>);
+/// The patience of a search that may give the answer.
+const THOROUGH: Patience = Patience { gain: 0.15, steps: 40 };
 
-impl Auto<'_> {
+/// Where the search of a family carries on from.
+enum Lead {
+    /// Its hyperparameters.
+    Hyper(Family, Hyper),
+    /// The gradients of a model, for the axes of a rotation, and a nugget.
+    Gradients(Family, Array2<f64>, f64),
+}
+
+struct Auto<'a> {
+    search: Search<'a>,
+    /// The pilot family on the first rung, if the choice of scales has already searched it.
+    pilot: Option<Candidate>,
+}
+
+impl Search<'_> {
+    /// The sizes at which the default fit searches, up to `size`.
+    pub fn default_ladder(&self, size: usize) -> Vec<usize> {
+        self.ladder(size, (12 * self.plan.factors.len()).max(200))
+    }
+
+    /// The family that stands for them all in the choice of scales.
+    pub fn pilot_family(&self) -> Family {
+        if self.admits(Family::Unwarped) { Family::Unwarped } else { Family::Gaussian }
+    }
+
     /// Searches a family from its own start, without warps: free from the start, they lead astray.
-    fn begin(&self, family: Family, size: usize) -> Result<Candidate> {
-        let (search, start) = (self.0, self.0.start(family, false)?);
-        let descend = |start| search.descend(start, Rung::Sites(size), Patience::ROUGH);
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(search.settings.seed);
+    pub fn begin(&self, family: Family, size: usize) -> Result<Candidate> {
+        let start = self.start(family, false)?;
+        let descend = |start| self.descend(start, Rung::Sites(size), Patience::ROUGH);
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(self.settings.seed);
         let mut best = descend(start.clone())?;
-        for _ in 1..search.settings.starts.unwrap_or(1) {
+        for _ in 1..self.settings.starts.unwrap_or(1) {
             let mut other = start.clone();
             for (x, bound) in other.x.iter_mut().zip(&other.space.bounds) {
                 *x += bound.stride * random.random_range(-1.0..1.0);
@@ -31,59 +58,121 @@ impl Auto<'_> {
             let other = descend(other)?;
             best = if other.value < best.value { other } else { best };
         }
-        if family == Family::Unwarped && best.leaves_detail(size) {
-            best = start.look_closer(&search, size, best.value)?.unwrap_or(best);
+        if family == self.pilot_family() && best.leaves_detail(size) {
+            best = start.look_closer(self, size, best.value)?.unwrap_or(best);
         }
         Ok(best)
     }
 
-    /// Searches a family from the given hyperparameters.
+    /// Settles whether a candidate keeps its nugget, and scores it.
+    pub fn finish(&self, candidate: Candidate, size: usize) -> Result<Scored> {
+        Scored::new(*self, &self.settle_nugget(candidate, Rung::Sites(size), |_| None)?, size)
+    }
+
+    /// Carries on with a search.
     fn resume(
         &self,
-        (family, hyper): (Family, Hyper),
+        lead: Lead,
         size: usize,
         least_nugget: f64,
         patience: Patience,
     ) -> Result<Scored> {
-        let mut candidate = self.0.start(family, true)?;
-        candidate.move_to(&hyper);
+        let mut candidate = match &lead {
+            Lead::Hyper(family, _) => self.start(*family, true)?,
+            Lead::Gradients(family, gradients, _) => self.rotated_start(*family, gradients)?,
+        };
+        match lead {
+            Lead::Hyper(_, hyper) => candidate.move_to(&hyper),
+            Lead::Gradients(.., nugget) => candidate.move_nugget(nugget.ln()),
+        }
         candidate.raise_nugget(least_nugget);
-        self.finish(self.0.descend(candidate, Rung::Sites(size), patience)?, size)
+        self.finish(self.descend(candidate, Rung::Sites(size), patience)?, size)
     }
 
-    /// Settles whether a candidate keeps its nugget, and scores it.
-    fn finish(&self, candidate: Candidate, size: usize) -> Result<Scored> {
-        let candidate = self.0.settle_nugget(candidate, Rung::Sites(size), |_| None)?;
-        Scored::new(self.0.exec, self.0.plan, &candidate, size)
+    /// The start of a rotated family along the axes of a model of `size` sites.
+    fn axes(&self, family: Family, guide: &Scored, size: usize) -> Result<Lead> {
+        let gradients = guide.gradients(&self.plan.observed.layout.sites, size)?;
+        Ok(Lead::Gradients(family, gradients, guide.member.posterior.hyper.nugget))
     }
 
-    /// Every family from its own start, as two chains.
-    fn afresh(&self, size: usize) -> Result<Vec<Scored>> {
-        let chains = vec![(Family::Unwarped, Family::Smooth), (Family::Rough, Family::Rough)];
-        let chains = self.0.each(size, chains, |(first, second)| {
-            let unwarped = self.begin(first, size)?;
-            let patience = Patience { gain: 0.15, steps: 40 };
-            let mut found =
-                vec![self.resume((second, unwarped.hyper(size)), size, FRESH_NUGGET, patience)?];
-            if first != second {
-                found.push(self.finish(unwarped, size)?);
+    /// The rotated families. The first finds better axes for itself for as long as it gains a third
+    /// each time, and the second takes the last of them.
+    fn turn(&self, guide: &Scored, size: usize) -> Result<Vec<Scored>> {
+        const ROUNDS: usize = 4;
+        const GAIN: f64 = 0.4;
+        let along = |family, guide: &Scored| {
+            self.resume(self.axes(family, guide, size)?, size, FRESH_NUGGET, Patience::ROUGH)
+        };
+        let (mut best, mut before) =
+            (along(Family::Rotated, guide)?, Auto::score(guide) + 2.0 * GAIN);
+        for _ in 1..ROUNDS {
+            if Auto::score(&best) > before - GAIN {
+                break;
             }
-            Ok(found)
+            let next = along(Family::Rotated, &best)?;
+            before = Auto::score(&best);
+            best = if Auto::score(&next) < before { next } else { best };
+        }
+        Ok(vec![along(Family::Ridge, &best)?, best])
+    }
+}
+
+impl Auto<'_> {
+    /// Every family from its own start. A rich one is searched without warps and then with them.
+    fn afresh(&mut self, size: usize) -> Result<Vec<Scored>> {
+        use Family::*;
+        let (search, pilot) = (self.search, self.pilot.take());
+        let mut families = vec![Rough, Unwarped, Quadratic, Radial, Matern, Gaussian];
+        families.retain(|&family| search.admits(family));
+        let chains = search.each(size, families, |family| {
+            let begun = pilot.clone().filter(|pilot| pilot.family == family);
+            let begun = begun.map_or_else(|| search.begin(family, size), Ok)?;
+            let warped = |family| {
+                search.resume(Lead::Hyper(family, begun.hyper(size)), size, FRESH_NUGGET, THOROUGH)
+            };
+            Ok(match family {
+                Rough => vec![warped(Rough)?],
+                Unwarped => vec![warped(Smooth)?, search.finish(begun, size)?],
+                _ => vec![search.finish(begun, size)?],
+            })
         })?;
-        Ok(chains.into_iter().flatten().collect())
+        let mut field: Vec<Scored> = chains.into_iter().flatten().collect();
+        if search.admits(Rotated) {
+            // A radial kernel favours no direction, so its gradients guide unless it is far worse.
+            let merit =
+                |one: &Scored| Self::score(one) - if one.family() == Radial { 1.0 } else { 0.0 };
+            let guide = field.iter().min_by(|a, b| merit(a).total_cmp(&merit(b)));
+            field.extend(search.turn(guide.expect("a family is always admitted"), size)?);
+        }
+        Ok(field)
     }
 
     /// Finishes what searches of fewer sites began.
-    fn polish(
-        &self,
-        begun: Vec<(Family, Hyper)>,
-        size: usize,
-        least_nugget: f64,
-    ) -> Result<Vec<Scored>> {
+    fn polish(&self, leads: Vec<Lead>, size: usize, least_nugget: f64) -> Result<Vec<Scored>> {
         let patience = Patience { gain: (size as f64 / 1000.0).max(0.3), steps: 10 };
-        let field =
-            self.0.each(size, begun, |one| self.resume(one, size, least_nugget, patience))?;
+        let field = self
+            .search
+            .each(size, leads, |lead| self.search.resume(lead, size, least_nugget, patience))?;
         Ok(self.prune(field, size))
+    }
+
+    /// Those of a pruned field that do not just repeat a better one.
+    fn distinct(
+        &self,
+        field: Vec<Scored>,
+        may_part: impl Fn(Family, Family) -> bool,
+    ) -> Vec<Scored> {
+        let mut kept: Vec<Scored> = Vec::new();
+        for model in field {
+            let repeats = |better: &Scored| {
+                !may_part(better.family(), model.family())
+                    && better.is_like(&model, &self.search.plan.observed.pooled)
+            };
+            if !kept.iter().any(repeats) {
+                kept.push(model);
+            }
+        }
+        kept
     }
 }
 
@@ -91,44 +180,71 @@ impl Contest for Auto<'_> {
     type Entry = Scored;
 
     fn advance(&mut self, field: Vec<Scored>, size: usize) -> Result<Vec<Scored>> {
-        if field.is_empty() {
+        /// More runs do not make up for so many times the error.
+        const HOPELESS: f64 = 2.5;
+        let (search, Some(best)) = (self.search, field.first().map(Self::score)) else {
             return self.afresh(size);
-        }
-        let mut field = self.polish(contenders(field), size, FRESH_NUGGET)?;
-        if let Some(to_beat) = field[0].to_beat
-            && let Some(closer) =
-                self.0.start(Family::Smooth, true)?.look_closer(&self.0, size, to_beat)?
-        {
-            field.push(self.finish(closer, size)?);
+        };
+        // A smooth and a rough model that agree on a subset may yet part.
+        let mut field = self.distinct(field, |a, b| (a == Family::Rough) != (b == Family::Rough));
+        field.retain(|model| Self::score(model) <= best + HOPELESS.ln());
+        field.truncate(self.cut(best, size).0);
+        let lead = |model: Scored| match model.family() {
+            family if family.is_rotated() => search.axes(family, &model, size),
+            family => Ok(Lead::Hyper(family, model.into_hyper().1)),
+        };
+        let mut field =
+            self.polish(field.into_iter().map(lead).collect::<Result<_>>()?, size, FRESH_NUGGET)?;
+        if field[0].leaves_detail && search.admits(Family::Smooth) {
+            let closer =
+                search.start(Family::Smooth, true)?.look_closer(&search, size, field[0].value)?;
+            field.extend(closer.map(|closer| search.finish(closer, size)).transpose()?);
         }
         Ok(field)
     }
 
     fn score(entry: &Scored) -> f64 {
-        entry.expected_error
+        entry.score(entry.evidence)
     }
 
-    fn cut(&self, _: f64, _: usize) -> (usize, f64) {
-        (2, f64::INFINITY)
+    /// With many sites the errors tell the models apart, and each costs more.
+    fn cut(&self, _: f64, size: usize) -> (usize, f64) {
+        (if size > 400 { 2 } else { 3 }, f64::INFINITY)
     }
 }
 
-/// The best two models of the first `size` sites, the better first.
-pub fn choose(search: Search, size: usize) -> Result<Vec<Scored>> {
-    let ladder = search.ladder(size, (12 * search.plan.factors.len()).max(200));
-    let starts = search.settings.starts.unwrap_or(1) as f64;
-    search.exec.plan(search.work(ladder[0], 20.0 + 30.0 * starts));
+/// The best models of the first `size` sites, the better first. `pilot` is the result of
+/// [`Search::begin`] on the first rung, if there is one yet.
+pub fn choose(search: Search, size: usize, pilot: Option<Candidate>) -> Result<Vec<Scored>> {
+    let (ladder, starts) =
+        (search.default_ladder(size), search.settings.starts.unwrap_or(1) as f64);
+    search.exec.plan(search.work(ladder[0], 30.0 + 50.0 * starts));
     ladder[1..].iter().for_each(|&size| search.exec.plan(search.work(size, 12.0)));
-    Auto(search).climb(&ladder)
+    let mut contest = Auto { search, pilot };
+    let field = contest.climb(&ladder)?;
+    Ok(contest.distinct(field, |_, _| false))
 }
 
 /// The models of an earlier fit, moved to suit the present runs.
 pub fn refit(search: Search, earlier: &Emulator) -> Result<Vec<Scored>> {
-    let size = search.plan.size();
-    search.exec.plan(search.work(size, 8.0));
-    let mut processes = earlier.surrogate.processes();
-    processes
-        .retain(|process| !matches!(process.estimates.family, Family::Textbook | Family::Radial));
-    let adopt = |process: &Process| (process.estimates.family, search.plan.adopt(earlier, process));
-    Auto(search).polish(processes.iter().map(adopt).collect(), size, f64::NEG_INFINITY)
+    let (plan, contest) = (search.plan, Auto { search, pilot: None });
+    search.exec.plan(search.work(plan.size(), 8.0));
+    let mut leads = Vec::new();
+    for process in earlier.surrogate.processes() {
+        let (family, hyper) = (process.estimates.family, plan.adopt(earlier, &process));
+        if family.is_rotated() && search.admits(family) {
+            let sites = plan.observed.layout.sites.view();
+            let mut gradients = zeros(sites.nrows(), sites.ncols())?;
+            let places = Gradients { mean: Some(gradients.view_mut()), sd: None };
+            earlier.surrogate.moments(
+                search.exec,
+                false,
+                Block { gradients: places, ..Block::at(sites) },
+            )?;
+            leads.push(Lead::Gradients(family, gradients, hyper.nugget));
+        } else if family != Family::Textbook && search.admits(family) {
+            leads.push(Lead::Hyper(family, hyper));
+        }
+    }
+    Ok(contest.distinct(contest.polish(leads, plan.size(), f64::NEG_INFINITY)?, |_, _| false))
 }

@@ -1,217 +1,127 @@
-//! Weighs models by their leave-one-out errors, and calibrates their variances by the same.
+//! Weighs models by their errors at runs that were left out, and widens their variances to match.
+//!
+//! `docs/default-fit.md` gives the basis of the constants.
 
 use super::plan::Plan;
-use super::space::Candidate;
-use crate::data::Input;
-use crate::error::{Result, counted};
-use crate::gp::{Exact, Hyper, Problem, Whitened};
+use super::scored::Scored;
+use crate::error::Result;
+use crate::gp::{Exact, Hyper};
 use crate::numeric::exec::Exec;
-use crate::numeric::simd::dot;
-use crate::surrogate::calibration::{expected_square, variance_shown};
-use crate::surrogate::{Estimates, Family, Member};
-use crate::warning::{Warning, warning};
-use ndarray::{Array2, ArrayView1};
-use statrs::statistics::Statistics;
+use crate::surrogate::{Estimates, Member};
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// A model that has been conditioned and left out of one site at a time.
-pub struct Scored {
-    /// The calibrated model.
-    member: Member,
-    /// Its leave-one-out error at each site, in latent units.
-    errors: Vec<f64>,
-    /// The sum of their squares, less the part that is noise.
-    squared_misfit: f64,
-    /// The error that is expected of it at new points.
-    pub expected_error: f64,
-    /// How many times larger that is than its leave-one-out error, for its hyperparameters' sake.
-    penalty: f64,
-    /// The objective of its search, if that may have missed fine detail.
-    pub to_beat: Option<f64>,
+/// The weights of some models, from the best, of which the last may be dropped.
+///
+/// A weight goes as a power of the expected error, which is higher the more sites have shown it.
+fn weights(models: &[Scored], evidence: f64) -> Vec<f64> {
+    /// A lighter member is not worth its time in every prediction...
+    const LEAST: f64 = 0.1;
+    /// ...but where hyperparameters are so many for each site, the best may just be lucky.
+    const DOUBTFUL: f64 = 0.05;
+    let ratios = Vec::from_iter(
+        models.iter().map(|one| (models[0].score(evidence) - one.score(evidence)).exp()),
+    );
+    let odds = ratios.iter().map(|ratio| ratio.powf((evidence / 7.5).min(4.0)));
+    let sum: f64 = odds.clone().sum();
+    let mut weights =
+        Vec::from_iter(odds.map(|odds| odds / sum).take_while(|&weight| weight >= LEAST));
+    weights.resize(weights.len().max(1), 1.0);
+    // The runner-up then keeps the weight of its inverse variance. That barely moves the mean, and
+    // widens the intervals where the two disagree.
+    let kept = ratios.get(1).map_or(0.0, |ratio| (ratio * ratio).min(2.0 * LEAST));
+    if models[0].leverage(evidence) > DOUBTFUL && kept > LEAST / 10.0 {
+        weights.resize(weights.len().max(2), 0.0);
+        weights[1] = weights[1].max(kept);
+    }
+    let sum: f64 = weights.iter().sum();
+    weights.into_iter().map(|weight| weight / sum).collect()
 }
 
 impl Scored {
-    /// The family and the hyperparameters, and nothing that is large.
-    pub fn into_hyper(self) -> (Family, Hyper) {
-        (self.member.estimates.family, self.member.posterior.hyper)
+    /// How many times the squared errors at new points exceed those of the runs that were left out,
+    /// which the hyperparameters have seen.
+    fn optimism(&self, evidence: f64) -> f64 {
+        (1.0 + self.leverage(evidence)).powi(6)
     }
 
-    /// The posterior of the widened process. Noise that was measured has not widened with it, so
-    /// the nugget is now smaller, and the process is conditioned again.
-    fn into_member(self, exec: &Exec, plan: &Plan) -> Result<Member> {
-        let (Member { estimates, posterior }, observed) = (&self.member, &plan.observed);
-        if !observed.assumed.noise.is_measured() {
-            return Ok(self.member);
-        }
-        let hyper =
-            Hyper { nugget: estimates.noise / estimates.variance(), ..posterior.hyper.clone() };
-        let (posterior, at) = Exact::condition(exec, &observed.problem(&posterior.trend), hyper)?;
-        let minus_two_log_likelihood = observed.natural_likelihood(&at);
-        Ok(Member { posterior, estimates: Estimates { minus_two_log_likelihood, ..*estimates } })
-    }
-
-    /// Conditions a candidate on the first `size` sites.
-    pub fn new(exec: &Exec, plan: &Plan, candidate: &Candidate, size: usize) -> Result<Self> {
-        let mut member = candidate.condition(exec, plan, size)?;
-        let problem = candidate.problem(plan, size);
-        let left_out = member.posterior.keep_left_out(exec, &problem)?;
-        let hyper = &member.posterior.hyper;
-        let seen = variance_shown(hyper, problem.pooled, left_out, (0.0, 0.0));
-
-        // On a grid, a run shares each coordinate with others, so leaving it out tests little. The
-        // model's own sd says how much harder the points between the runs are; twice is chance.
-        let sds = left_out
-            .iter()
-            .zip(problem.pooled)
-            .map(|((_, variance), site)| (variance + hyper.diagonal(site)).sqrt());
-        let hardness = sd_between(exec, plan, &problem, &member.posterior)?
-            / (2.0 * sds.sum::<f64>() / size as f64);
-        let seen = if hardness > 1.0 { seen.max(member.estimates.fitted_variance) } else { seen };
-
-        // The hyperparameters have seen the run that is left out, so its error is too small, the
-        // more so the more of them there are for each site. docs/default-fit.md has the basis.
-        let parameters_per_site = candidate.effective_parameters / size as f64;
-        let leverage = 1.0 - (-parameters_per_site).exp();
-        let optimism = (0.25 + 6.0 * leverage).exp();
-        // With few runs the variance is itself so uncertain that the errors have heavy tails.
-        let runs: f64 = problem.pooled.iter().map(|site| 1.0 + site.repeats).sum();
-        let inflation = optimism * (1.0 + (20.0 / runs).powi(3).min(7.0));
-        let estimates = &mut member.estimates;
-        let variance = if plan.observed.assumed.noise.is_measured() {
-            // Replicates or the user have measured the noise, which may be all of the errors.
-            estimates.fitted_variance.max(seen) * inflation
-        } else {
-            // One factor scales the process and the noise. The noise's own share needs less.
-            let pairs = left_out.iter().zip(problem.pooled);
-            let (own, whole) = pairs.fold((0.0, 1e-300), |(own, whole), (&(_, variance), site)| {
-                (own + hyper.nugget * site.noise, whole + variance + hyper.nugget * site.noise)
-            });
-            let variance = seen * (inflation + (optimism.sqrt() - inflation) * own / whole);
-            estimates.noise = variance * hyper.nugget;
-            variance
+    /// The posterior of the process whose variance the errors call for.
+    fn calibrated(self, exec: &Exec, plan: &Plan, evidence: f64, weight: f64) -> Result<Member> {
+        let (observed, optimism) = (&plan.observed, self.optimism(evidence));
+        // A few large errors set the variance, so it has about one degree of freedom in five runs.
+        let repeats: f64 = observed.pooled.iter().map(|site| site.repeats).sum();
+        let errors = StudentsT::new(0.0, 1.0, ((evidence + repeats) / 5.0).max(2.0));
+        let doubt = (errors.expect("the parameters are valid").inverse_cdf(0.975) / 1.96).powi(2);
+        let (shown, Member { estimates, posterior }) =
+            (self.variance_shown(&observed.pooled), &self.member);
+        let widened = |variance: f64| Estimates {
+            weight,
+            widening: variance / estimates.fitted_variance.max(1e-100),
+            fitted_variance: estimates.fitted_variance.max(1e-100),
+            ..*estimates
         };
-        estimates.widening = variance / estimates.fitted_variance.max(f64::MIN_POSITIVE);
-        let errors: Vec<f64> = left_out.iter().map(|&(error, _)| error).collect();
-        let misfits = left_out.iter().zip(problem.pooled).map(|(&(error, variance), site)| {
-            error
-                * error
-                * (1.0
-                    - hyper.nugget * site.noise
-                        / expected_square(hyper, site, variance).max(1e-300))
-        });
-        let squared_misfit = misfits.sum();
-        // Between the mean absolute error, which is steady, and the RMSE, which is what counts.
-        let absolute = errors.iter().map(|error| error.abs()).sum::<f64>() / size as f64;
-        let typical = (absolute * (dot(&errors, &errors) / size as f64).sqrt()).sqrt();
-        let penalty = parameters_per_site.exp();
-        let expected_error = (typical * penalty * hardness.max(1.0)).max(1e-300);
-        let value = candidate.value - 2.0 * candidate.trend.log_units();
-        let to_beat = candidate.leaves_detail(size).then_some(value);
-        Ok(Self { member, errors, squared_misfit, expected_error, penalty, to_beat })
+        if observed.assumed.noise.is_measured() {
+            // The noise may be all of the errors, and does not widen. The nugget is then smaller.
+            let estimates = widened(shown.max(estimates.fitted_variance) * optimism * doubt);
+            let hyper =
+                Hyper { nugget: estimates.noise / estimates.variance(), ..posterior.hyper.clone() };
+            let (posterior, at) =
+                Exact::condition(exec, &observed.problem(&posterior.trend), hyper)?;
+            let minus_two_log_likelihood = observed.natural_likelihood(&at);
+            return Ok(Member {
+                posterior,
+                estimates: Estimates { minus_two_log_likelihood, ..estimates },
+            });
+        }
+        // One factor scales the process and the noise. The noise's share of it needs only the root.
+        let (noise, whole) =
+            self.left_out().fold((0.0, 1e-300), |(sum, whole), (site, (_, variance))| {
+                let noise = posterior.hyper.nugget * observed.pooled[site].noise;
+                (sum + noise, whole + variance + noise)
+            });
+        let factor = optimism * doubt;
+        let estimates = widened(shown * (factor + (factor.sqrt() - factor) * noise / whole));
+        let noise = estimates.variance() * posterior.hyper.nugget;
+        Ok(Member { estimates: Estimates { noise, ..estimates }, ..self.member })
     }
 }
 
-/// The mean standard deviation of a new run, over sigma, at some points between pairs of sites.
-fn sd_between(exec: &Exec, plan: &Plan, problem: &Problem, posterior: &Exact) -> Result<f64> {
-    const POINTS: usize = 16;
-    /// Far from any simple fraction, so that the points miss a grid.
-    const GOLDEN: f64 = 0.381_966;
-    let (sites, inputs) = (problem.sites(), &plan.observed.layout.inputs);
-    // An input with two values is a switch, which has nothing between them.
-    let is_switch = |(input, values): (&Input, ArrayView1<f64>)| {
-        input.is_categorical() || values.iter().all(|&x| x == input.low || x == input.high)
+/// The root mean square error that is expected of an average at new points: in latent units, and
+/// in the output's.
+fn expected_errors(plan: &Plan, models: &[Scored], weights: &[f64], evidence: f64) -> [f64; 2] {
+    let (mut errors, response) =
+        (Vec::from_iter(models[0].left_out().map(|(site, _)| (site, 0.0))), plan.response);
+    for (model, weight) in models.iter().zip(weights) {
+        errors
+            .iter_mut()
+            .zip(model.left_out())
+            .for_each(|((_, sum), (_, (error, _)))| *sum += weight * error);
+    }
+    let natural = |&(site, error): &(usize, f64)| {
+        let latent = plan.observed.pooled[site].mean;
+        response.output(latent) - response.output(latent - error)
     };
-    let switches: Vec<bool> = inputs.iter().zip(sites.columns()).map(is_switch).collect();
-    let points = Array2::from_shape_fn((POINTS, inputs.len()), |(i, k)| {
-        let [from, to] = [2 * i, 2 * i + 1].map(|site| sites[(site % sites.nrows(), k)]);
-        if switches[k] { from } else { from + GOLDEN * (to - from) }
-    });
-    let mut block = Whitened::new(posterior, posterior.factored(exec, problem)?, POINTS)?;
-    let mut variances = [0.0; POINTS];
-    block.set(exec, points.view(), &mut [0.0; POINTS])?;
-    block.variances(&mut variances);
-    let noise = problem
-        .pooled
-        .iter()
-        .map(|site| posterior.hyper.diagonal(site))
-        .fold(f64::INFINITY, f64::min);
-    Ok(variances.iter().map(|variance| (variance + noise).sqrt()).sum::<f64>() / POINTS as f64)
+    let sizes = [
+        errors.iter().map(|one| one.1).fold(0.0, f64::hypot),
+        errors.iter().map(natural).fold(0.0, f64::hypot),
+    ];
+    let leverage: f64 =
+        models.iter().zip(weights).map(|(one, weight)| weight * one.leverage(evidence)).sum();
+    sizes.map(|size| size / (errors.len() as f64).sqrt() * (1.0 + leverage).powi(2))
 }
 
-/// Whether averaging two models would gain nothing for twice the time in every prediction.
-fn are_alike(best: &Scored, second: &Scored) -> bool {
-    /// With fewer sites, two models can agree on the runs that are left out and differ elsewhere.
-    const LEAST_SITES: usize = 50;
-    /// The squared gap, as a share of the squared error. An average gains a quarter of it.
-    const GAP: f64 = 0.1;
-    let gap: f64 = best.errors.iter().zip(&second.errors).map(|(a, b)| (a - b).powi(2)).sum();
-    best.errors.len() >= LEAST_SITES && gap < GAP * best.squared_misfit
-}
-
-/// The hyperparameters of those of the best two on a subset that are worth more sites. Two
-/// families that agree there may yet part.
-pub fn contenders(mut models: Vec<Scored>) -> Vec<(Family, Hyper)> {
-    /// More runs do not make up for so many times the error.
-    const HOPELESS: f64 = 2.5;
-    let is_rough = |model: &Scored| model.member.estimates.family == Family::Rough;
-    if let [best, second] = &models[..]
-        && (second.expected_error > HOPELESS * best.expected_error
-            || (is_rough(best) == is_rough(second) && are_alike(best, second)))
-    {
-        models.truncate(1);
-    }
-    models.into_iter().map(Scored::into_hyper).collect()
-}
-
-/// The members of the average of the best two, and a warning if it predicts poorly.
+/// The calibrated members of the average of some models, and its [`expected_errors`].
 pub fn average(
     exec: &Exec,
     plan: &Plan,
     mut models: Vec<Scored>,
-) -> Result<(Vec<Member>, Option<Warning>)> {
-    /// A lighter member than this is not worth its time in every prediction.
-    const LEAST_WEIGHT: f64 = 0.2;
-    if let [best, second] = &mut models[..] {
-        // The fewer the sites, the less their errors say about which model is better.
-        let sharpness = (plan.size() as f64 / 7.5).min(8.0);
-        let odds = (best.expected_error / second.expected_error).powf(sharpness);
-        // With a handful of sites, a small error is as likely luck, and the second model stays.
-        let weight = (odds / (1.0 + odds)).max(0.5 - plan.size() as f64 / 40.0);
-        if weight >= LEAST_WEIGHT && !are_alike(best, second) {
-            (best.member.estimates.weight, second.member.estimates.weight) = (1.0 - weight, weight);
-        } else {
-            models.truncate(1);
-        }
-    }
-    let error = |i: usize| {
-        models.iter().map(|model| model.member.estimates.weight * model.errors[i]).sum::<f64>()
-    };
-    let squared = (0..plan.size()).map(|i| error(i).powi(2)).sum::<f64>() / plan.size() as f64;
-    let warning = unresolved(plan, squared * models[0].penalty.powi(2));
-    Ok((
-        models.into_iter().map(|model| model.into_member(exec, plan)).collect::<Result<_>>()?,
-        warning,
-    ))
-}
-
-/// A warning if there are too few runs to tell, or if the expected squared error, in latent units,
-/// is more than a quarter of the variance.
-pub fn unresolved(plan: &Plan, squared_error: f64) -> Option<Warning> {
-    let missed =
-        squared_error / plan.observed.pooled.iter().map(|site| site.mean).population_variance();
-    let (name, sites, inputs) = (&plan.name, plan.size(), plan.factors.len());
-    let reason = if missed > 0.25 && missed.is_finite() {
-        format!(
-            "the model misses about {:.0}% of its variance. It needs more runs, or is mostly noise",
-            100.0 * missed.min(1.0)
-        )
-    } else if sites <= inputs + 3 {
-        format!(
-            "{sites} runs can fit many functions of {}, so trust neither the predictions nor their \
-             intervals far",
-            counted(inputs, "input")
-        )
-    } else {
-        return None;
-    };
-    Some(warning!(Unresolved, "the runs do not resolve '{name}': {reason}"))
+) -> Result<(Vec<Member>, [f64; 2])> {
+    let evidence = models.iter().map(|model| model.evidence).fold(f64::INFINITY, f64::min);
+    models.sort_by(|a, b| a.score(evidence).total_cmp(&b.score(evidence)));
+    let weights = weights(&models, evidence);
+    let errors = expected_errors(plan, &models, &weights, evidence);
+    let members = models
+        .into_iter()
+        .zip(weights)
+        .map(|(model, weight)| model.calibrated(exec, plan, evidence, weight));
+    Ok((members.collect::<Result<_>>()?, errors))
 }

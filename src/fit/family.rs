@@ -1,92 +1,133 @@
-//! The families of kernels that the default fit chooses among, with their priors.
+//! The families of models that the default fit chooses among, with their priors.
 //!
-//! Each is a sum of two product kernels with the same warps and proportional length scales. A part
-//! with shares can be nearly additive; the plain part beside it takes up the interactions.
+//! A rich family is a sum of two product kernels with the same warps and proportional length
+//! scales. A part with shares can be nearly additive; the plain part beside it takes up the
+//! interactions. A plain family has one part, and only length scales to find.
 
+use super::detail::middle_level;
 use super::prior::Belief;
 use super::search::Search;
 use super::space::{Candidate, Space};
 use crate::error::Result;
-use crate::gp::kernel::{Form, Kernel, Parameter, Part, Profile};
-use crate::gp::trend::{Trend, terms_up_to};
+use crate::gp::kernel::{Form, Kernel, Parameter, Part, Profile, Profile::*};
+use crate::gp::trend::{Trend, terms_in};
 use crate::surrogate::Family;
 
-/// The range of a log length scale, unless the user bounds it.
-const LOG_LENGTHS: (f64, f64) = (-9.0, 8.0);
+/// The fewest distinct values of an input that can show a warp, or tell a quadratic from the rest.
+const ENOUGH_VALUES: usize = 6;
+/// The range of a log length scale, unless the user bounds it. An inert input needs the top of it.
+const LOG_LENGTHS: (f64, f64) = (-9.0, 11.5);
+/// The most inputs that are rotated, and terms of a quadratic trend. Past these, each prediction
+/// would spend longer on them than on the runs.
+const MOST_TURNED: usize = 32;
+const MOST_TERMS: usize = 128;
 
-/// A family of kernels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What a family is made of.
+#[derive(Clone, Copy)]
 struct Recipe {
-    /// The profiles of the part that sets the length scales, and of the one that follows it.
-    profiles: [Profile; 2],
-    /// Which of the two has shares.
-    shared: usize,
-    /// The prior mean of the logit of a share.
-    share_mean: f64,
+    /// The profile of the part that sets the length scales, and of any that follows it.
+    profiles: &'static [Profile],
+    form: Form,
+    /// The part that has shares, and the prior mean of their logits.
+    shares: Option<(usize, f64)>,
     /// The prior standard deviation of a warp, if it has warps.
     warp_sd: Option<f64>,
-    /// Whether it has a linear trend, where the user has not said and there are runs enough.
-    linear: bool,
+    /// The degree of its trend, where the user has not said and there are runs enough.
+    degree: u32,
 }
 
 impl Recipe {
-    /// For smooth simulators: a very smooth kernel with shares, and a Gaussian for finer detail.
-    const SMOOTH: Self = Self {
-        profiles: [Profile::RationalQuadratic, Profile::Gaussian],
-        shared: 0,
-        share_mean: 2.0,
-        warp_sd: Some(1.2),
-        linear: false,
-    };
-
-    /// For kinks and steep edges: a Gaussian, and rougher detail that is mostly in one input at a
-    /// time.
-    const ROUGH: Self = Self {
-        profiles: [Profile::Gaussian, Profile::Matern52],
-        shared: 1,
-        share_mean: -2.0,
-        warp_sd: Some(0.4),
-        linear: true,
-    };
-
     fn of(family: Family) -> Self {
+        let plain = |profiles| Self {
+            profiles,
+            form: Form::Product,
+            shares: None,
+            warp_sd: None,
+            degree: 0,
+        };
+        let smooth = Self { shares: Some((0, 2.0)), ..plain(&[RationalQuadratic, Gaussian]) };
         match family {
-            Family::Rough => Self::ROUGH,
-            Family::Unwarped => Self { warp_sd: None, ..Self::SMOOTH },
-            _ => Self::SMOOTH,
-        }
-    }
-
-    fn trend(&self, &Search { exec, plan, settings }: &Search) -> Result<Trend> {
-        let runs = &plan.observed.layout;
-        let given = settings.trend.is_some()
-            || settings.trend_powers.is_some()
-            || settings.trend_coefficients.is_some();
-        if self.linear && !given && plan.size() > 2 * plan.factors.len() + 4 {
-            let mut terms = terms_up_to(1, &runs.inputs);
-            terms.retain(|term| term.iter().all(|&(k, _)| !runs.inputs[k].is_constant()));
-            Trend::unknown(exec, terms, runs)
-        } else {
-            Ok(plan.trend.clone())
+            Family::Smooth => Self { warp_sd: Some(1.2), ..smooth },
+            Family::Unwarped => smooth,
+            Family::Rough => Self {
+                shares: Some((1, -2.0)),
+                warp_sd: Some(0.4),
+                degree: 1,
+                ..plain(&[Gaussian, Matern52])
+            },
+            Family::Gaussian | Family::Ridge | Family::Textbook => plain(&[Gaussian]),
+            Family::Matern => plain(&[Matern52]),
+            Family::Radial => Self { form: Form::Radial, ..plain(&[Matern52]) },
+            Family::Quadratic => Self { degree: 2, ..plain(&[Gaussian]) },
+            Family::Rotated => Self { form: Form::Radial, ..plain(&[Matern72]) },
         }
     }
 }
 
 impl Search<'_> {
+    /// Whether a factor's input has a few values that the runs share, as on a coarse grid. So few
+    /// can settle a length scale, and nothing more.
+    fn is_coarse(&self, k: usize) -> bool {
+        let (factor, spacing) = (&self.plan.factors[k], &self.plan.spacing);
+        spacing.is_shared
+            && !factor.categorical
+            && (3..ENOUGH_VALUES).contains(&spacing.values[factor.input])
+    }
+
+    /// Whether a family has anything to add, and the runs to support it.
+    pub fn admits(&self, family: Family) -> bool {
+        let (Search { plan, settings, .. }, d) = (*self, self.plan.factors.len());
+        let may_mix = settings.kernel_form.is_none() && d > 1;
+        let values = || plan.factors.iter().map(|factor| plan.spacing.values[factor.input]);
+        match family {
+            Family::Unwarped | Family::Smooth | Family::Rough => !(0..d).all(|k| self.is_coarse(k)),
+            Family::Radial => may_mix,
+            // Runs that never move two inputs together show no direction between them.
+            Family::Rotated | Family::Ridge => {
+                let may_turn = plan.factors.iter().all(|factor| !factor.categorical)
+                    && settings.length_scale_bounds.is_none()
+                    && (plan.spacing.is_shared
+                        || values().all(|count| 3 * count > 2 * plan.size().min(256)));
+                may_mix
+                    && may_turn
+                    && (super::knob("turn", 0.0) > 0.0 || !(0..d).all(|k| self.is_coarse(k)))
+                    && plan.size() >= 4 * d
+                    && d <= MOST_TURNED
+            }
+            Family::Matern => settings.kernel.is_none(),
+            Family::Quadratic => {
+                let terms = (d + 1) * (d + 2) / 2;
+                let has_room = terms <= MOST_TERMS && plan.size() >= terms + terms / 4 + 3;
+                !settings.has_trend() && has_room && values().all(|count| count >= ENOUGH_VALUES)
+            }
+            Family::Gaussian | Family::Textbook => true,
+        }
+    }
+
+    fn trend(&self, degree: u32) -> Result<Trend> {
+        let Search { exec, plan, settings } = *self;
+        if degree == 0 || settings.has_trend() || plan.size() <= 2 * plan.factors.len() + 4 {
+            return Ok(plan.trend.clone());
+        }
+        let layout = &plan.observed.layout;
+        let numeric =
+            plan.factors.iter().filter(|factor| !factor.categorical).map(|factor| factor.input);
+        Trend::unknown(exec, terms_in(degree, &numeric.collect::<Vec<_>>()), layout)
+    }
+
     /// A family at the point where its search starts. Unless `warped`, its warps are held at 0.
     pub fn start(&self, family: Family, warped: bool) -> Result<Candidate> {
         let (recipe, Search { plan, settings, .. }) = (Recipe::of(family), *self);
-        let part = |profile| Part {
-            weight: 0.5,
-            profile,
-            form: Form::Product,
+        let (inputs, parts) = (0..plan.factors.len(), recipe.profiles.len());
+        let part = |&profile| Part {
+            weight: 1.0 / parts as f64,
+            profile: settings.kernel.unwrap_or(profile),
+            form: recipe.form,
             factors: plan.factors.clone(),
+            rotation: None,
         };
-        let mut space = Space::new(Kernel {
-            parts: settings.kernel.map_or(recipe.profiles, |given| [given; 2]).map(part).into(),
-        });
+        let mut space = Space::new(Kernel { parts: recipe.profiles.iter().map(part).collect() });
         let mut x = Vec::new();
-        let inputs = 0..plan.factors.len();
         // Adds coordinates that share a start, a stride and a prior.
         let mut add = |coordinates: Vec<(Vec<Parameter>, (f64, f64))>,
                        start: f64,
@@ -100,47 +141,62 @@ impl Search<'_> {
             space.prior.beliefs.push(Belief { coordinates: first..x.len(), mean, sd, pooled });
         };
 
+        // Between a few values, a length scale far under their gap would fall back to the mean.
+        let count = |k: usize| plan.spacing.values[plan.factors[k].input];
+        let is_sparse = |k: usize| {
+            count(k) <= 16
+                && 2 * count(k) <= plan.size()
+                && !plan.factors[k].categorical
+                && !family.is_rotated()
+        };
+        let shortest = |k| {
+            if is_sparse(k) { (0.7 / (count(k).max(2) - 1) as f64).ln() } else { LOG_LENGTHS.0 }
+        };
         let given = plan.length_bounds.as_ref().filter(|_| settings.length_scale_bounds.is_some());
         let length = |k| {
-            (
-                vec![Parameter::Length(0, k), Parameter::Length(1, k)],
-                given.map_or(LOG_LENGTHS, |bounds| bounds[k]),
-            )
+            let bounds = given.map_or((shortest(k), LOG_LENGTHS.1), |bounds| bounds[k]);
+            ((0..parts).map(|part| Parameter::Length(part, k)).collect(), bounds)
         };
-        add(inputs.clone().map(length).collect(), -0.7, 1.0, (0.5, 2.0, true));
-        // The second part may be shorter than the first, unless that would pass the user's bounds.
-        let ratio = if given.is_some() { (0.0, 0.0) } else { (-4.0, 3.0) };
-        add(
-            vec![(inputs.clone().map(|k| Parameter::Length(1, k)).collect(), ratio)],
-            -1.0,
-            1.0,
-            (-1.0, 1.0, false),
-        );
-        add(vec![(vec![Parameter::Balance], (-25.0, 12.0))], -4.0, 3.0, (-4.0, 5.0, false));
-        let share = |k| (vec![Parameter::Share(recipe.shared, k)], (-16.0, 10.0));
-        add(
-            inputs.clone().map(share).collect(),
-            1.5 * recipe.share_mean,
-            2.0,
-            (recipe.share_mean, 4.0, true),
-        );
+        // With many inputs, short length scales would leave every run uncorrelated with the rest.
+        let level = middle_level(inputs.len());
+        let start = if parts == 1 { level + 0.5 } else { f64::max(-0.7, level - 1.0) };
+        add(inputs.clone().map(length).collect(), start, 1.0, (0.5, 2.0, true));
+        if let Some((shared, mean)) = recipe.shares {
+            // The second part may be shorter than the first, unless that would pass any bounds.
+            let is_bounded = inputs.clone().all(is_sparse);
+            let ratio = if given.is_some() {
+                (0.0, 0.0)
+            } else if is_bounded {
+                (-1.0, 3.0)
+            } else {
+                (-4.0, 3.0)
+            };
+            let second = inputs.clone().map(|k| Parameter::Length(1, k)).collect();
+            add(vec![(second, ratio)], -1.0, 1.0, (-1.0, 1.0, false));
+            add(vec![(vec![Parameter::Balance], (-25.0, 12.0))], -4.0, 3.0, (-4.0, 5.0, false));
+            let share = |k| (vec![Parameter::Share(shared, k)], (-16.0, 10.0));
+            add(
+                inputs.clone().filter(|&k| !self.is_coarse(k)).map(share).collect(),
+                1.5 * mean,
+                2.0,
+                (mean, 4.0, true),
+            );
+        }
         // With fewer sites, warps can bend the model through the runs whatever the function is.
         if let Some(sd) =
             recipe.warp_sd.filter(|_| warped && plan.size() >= 12.max(2 * inputs.len()))
         {
-            let warp = |k| (vec![Parameter::Warp(0, k), Parameter::Warp(1, k)], (-10.0, 10.0));
-            add(
-                inputs.filter(|&k| !plan.factors[k].categorical).map(warp).collect(),
-                0.0,
-                2.0,
-                (0.0, sd, false),
-            );
+            let warp =
+                |k| ((0..parts).map(|part| Parameter::Warp(part, k)).collect(), (-10.0, 10.0));
+            let bendable =
+                inputs.filter(|&k| !plan.factors[k].categorical && count(k) >= ENOUGH_VALUES);
+            add(bendable.map(warp).collect(), 0.0, 2.0, (0.0, sd, false));
         }
 
         // A higher floor than the textbook model's costs 1% in error, and keeps rounding out of the
         // sd.
-        space.floor_multiple = 25.0;
+        space.floor_multiple = if parts == 1 { super::knob("pfloor", 25.0) } else { 25.0 };
         space.prior.nugget_slope = if plan.nugget_is_precision() { 0.0 } else { 0.03 };
-        Ok(Candidate::new(family, plan, (space, x), recipe.trend(self)?))
+        Ok(Candidate::new(family, plan, (space, x), self.trend(recipe.degree)?))
     }
 }

@@ -1,10 +1,10 @@
 //! The fit to many runs: an exact search of a few hundred, carried on under Vecchia's likelihood.
 
-use super::average::unresolved;
+use super::output::is_automatic;
 use super::search::{Contest, Rung, Search};
 use super::settings::{FitSettings, Solver};
 use super::space::Candidate;
-use super::{auto, is_automatic, textbook};
+use super::{auto, textbook};
 use crate::error::Result;
 use crate::gp::check_finite;
 use crate::gp::kernel::{Form, Profile};
@@ -13,7 +13,6 @@ use crate::gp::trend::Trend;
 use crate::gp::vecchia::{CHANGEOVER, Extent, Sample, VecchiaLikelihood};
 use crate::numeric::optimize::Patience;
 use crate::surrogate::{Cells, Estimates, Family, Locality, Process};
-use crate::warning::Warning;
 
 /// Whether so many distinct runs are fitted here.
 pub fn is_wanted(settings: &FitSettings, sites: usize) -> bool {
@@ -51,7 +50,9 @@ impl Many<'_> {
         let size = size.max(4 * plan.trend.estimated.len()).min(plan.size());
         let mut field: Vec<Candidate> = Vec::new();
         if self.automatic {
-            for scored in auto::choose(search, size)? {
+            // Cells are cut along the inputs, so they take no rotation.
+            let product = FitSettings { kernel_form: Some(Form::Product), ..settings.clone() };
+            for scored in auto::choose(Search { settings: &product, ..search }, size, None)? {
                 let (family, hyper) = scored.into_hyper();
                 let family = if family == Family::Unwarped { Family::Smooth } else { family };
                 if field.iter().all(|other| other.family != family) {
@@ -63,7 +64,8 @@ impl Many<'_> {
             // Where a few runs are far harder than the rest, the likelihood bends a rich kernel
             // to the easy ones. A plain radial kernel then predicts better.
             let kernel = settings.kernel.or(Some(Profile::Matern72));
-            let settings = &FitSettings { kernel, kernel_form: Form::Radial, ..settings.clone() };
+            let settings =
+                &FitSettings { kernel, kernel_form: Some(Form::Radial), ..settings.clone() };
             let radial = textbook::choose(Search { settings, ..search }, size)?;
             field.push(Candidate { family: Family::Radial, ..radial });
         } else {
@@ -164,8 +166,8 @@ impl Contest for Many<'_> {
     }
 }
 
-/// Fits one of so many outputs, with a warning if the default model predicts poorly.
-pub(super) fn fit(search: Search, outputs: usize) -> Result<(Cells, Option<Warning>)> {
+/// Fits one of so many outputs, and gives the RMS error to expect at new points.
+pub(super) fn fit(search: Search, outputs: usize) -> Result<(Cells, f64)> {
     let (Search { exec, plan, settings }, observed) = (search, &search.plan.observed);
     let extent_for = |trend| Extent::of_estimates(plan.size(), trend, settings.neighbours);
     let extent = extent_for(&plan.trend);
@@ -186,7 +188,7 @@ pub(super) fn fit(search: Search, outputs: usize) -> Result<(Cells, Option<Warni
         hyper.raise_floor(sample.order())?;
     };
     check_finite([&profiled.variance])?;
-    let warning = unresolved(plan, likelihood.squared_error()).filter(|_| !settings.is_textbook());
+    let error = likelihood.squared_error().sqrt();
     let trend = Trend { estimated: best.trend.estimated.clone(), ..likelihood.fitted_trend() };
     let estimates = Estimates::new(best.family, observed, &hyper, &profiled);
     let locality = Locality {
@@ -195,5 +197,5 @@ pub(super) fn fit(search: Search, outputs: usize) -> Result<(Cells, Option<Warni
         sharers: outputs,
     };
     let process = Process { hyper: &hyper, trend: &trend, estimates };
-    Ok((Cells::new(exec, observed.clone(), process, locality)?, warning))
+    Ok((Cells::new(exec, observed.clone(), process, locality)?, error))
 }

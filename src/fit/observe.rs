@@ -8,12 +8,26 @@ use crate::gp::trend::Trend;
 use crate::gp::{Assumptions, Observed};
 use crate::response::Response;
 use ndarray::Array2;
+use std::sync::Arc;
 
-/// Sets any known coefficients, and returns the response that scales what they leave of y.
+/// One output of a table of runs, and what is asked of its fit.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub runs: &'a Arc<Runs>,
+    pub output: usize,
+    pub settings: &'a FitSettings,
+    /// The trend that all outputs start from.
+    pub trend: &'a Trend,
+    /// The number of the first row in messages.
+    pub index_base: usize,
+}
+
+/// Sets any known coefficients, and returns the response that scales what they leave of the output
+/// in some rows, or of its logarithm.
 fn scale_output(
-    runs: &Runs,
-    output: usize,
-    settings: &FitSettings,
+    &Task { runs, output, settings, .. }: &Task,
+    rows: &[usize],
+    log: bool,
     trend: &mut Trend,
 ) -> Result<Response> {
     if let Some(given) = &settings.trend_coefficients {
@@ -27,7 +41,9 @@ fn scale_output(
         trend.coefficients =
             for_output("trend_coefficients", given, count, output, runs.outputs.len())?;
     }
-    let rest = runs.y.column(output).into_iter().zip(runs.x.rows()).map(|(y, x)| y - trend.at(x));
+    let rest = rows
+        .iter()
+        .map(|&row| Response::modelled(log, runs.y[(row, output)]) - trend.at(runs.x.row(row)));
     let (low, high) = rest.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), y| {
         if y.is_nan() { (f64::NEG_INFINITY, high) } else { (low.min(y), high.max(y)) }
     });
@@ -50,12 +66,12 @@ fn scale_output(
         "the spread of output '{name}' is past double precision: rescale it"
     );
     trend.coefficients.iter_mut().for_each(|beta| *beta /= scale);
-    Ok(Response { centre, scale })
+    Ok(Response { log, centre, scale })
 }
 
 /// The variance that an option gives, in latent units.
-fn latent_variance(name: &str, variance: f64, response: &Response) -> Result<f64> {
-    let (scaled, scale) = (response.latent_variance(variance), response.scale);
+fn latent_variance(name: &str, variance: f64, scale: f64) -> Result<f64> {
+    let scaled = variance / scale / scale;
     let sane = variance == 0.0 || (1e-100..1e100).contains(&scaled);
     ensure!(
         sane,
@@ -79,9 +95,10 @@ pub fn noise_variances(
     for_output("noise_variance", given, count, output, outputs)
 }
 
-/// The noise that the settings claim, before the values are seen.
+/// The noise that the settings claim for some rows, before the values are seen.
 pub fn claimed_noise(
     (runs, output): (&Runs, usize),
+    rows: &[usize],
     settings: &FitSettings,
     response: &Response,
 ) -> Result<Noise> {
@@ -91,9 +108,11 @@ pub fn claimed_noise(
             return Err(error!(Option, "give nugget or noise_variance, not both"));
         }
         (Some(given), None) => {
-            let latent = |variance| latent_variance("noise_variance", variance, response);
             let given = noise_variances(given, count, output, outputs)?;
-            let known: Vec<f64> = given.into_iter().map(latent).collect::<Result<_>>()?;
+            let latent = |&row: &usize| {
+                latent_variance("noise_variance", given[row], response.slope(runs.y[(row, output)]))
+            };
+            let known: Vec<f64> = rows.iter().map(latent).collect::<Result<_>>()?;
             if known.iter().any(|&variance| variance > 0.0) {
                 Noise::Known(known)
             } else {
@@ -106,7 +125,7 @@ pub fn claimed_noise(
             return Ok(match said {
                 NoiseChoice::Auto => Noise::Possible,
                 NoiseChoice::None => Noise::None,
-                NoiseChoice::Estimate => Noise::Declared,
+                NoiseChoice::Estimate | NoiseChoice::Varying => Noise::Declared,
             });
         }
     };
@@ -119,32 +138,61 @@ pub fn claimed_noise(
     Ok(stated)
 }
 
-/// Chooses the response of an output, and sets any known coefficients of its trend.
-pub fn observe(
-    (runs, output): (&Runs, usize),
-    settings: &FitSettings,
-    trend: &mut Trend,
-    index_base: usize,
-) -> Result<(Response, Observed)> {
-    let response = scale_output(runs, output, settings, trend)?;
-    let known = |given| {
-        let variance = for_output("variance", given, 1, output, runs.outputs.len())?[0];
-        latent_variance("variance", variance, &response)
-    };
-    let variance = settings.variance.as_ref().map(known).transpose()?;
-    let values = response.latents(runs.y.column(output));
-    let claimed = claimed_noise((runs, output), settings, &response)?;
-    let noise = claimed.given(&runs.site_of_run, &values).map_err(|pair| {
-        let [a, b] = pair.map(|run| run + index_base);
-        let [ya, yb] = pair.map(|run| runs.y[(run, output)]);
-        error!(
-            Input,
-            "rows {a} and {b} have the same inputs but different values of '{}' ({ya} and {yb}), \
-             so they cannot be interpolated: let the noise be estimated, or correct the rows",
-            runs.outputs[output]
-        )
-    })?;
-    let restricted = settings.method == Method::Reml || !settings.is_textbook();
-    let assumed = Assumptions { noise, variance, restricted, log_slope: response.scale.ln() };
-    Ok((response, Observed::new(runs.layout.clone(), values, assumed)))
+impl Task<'_> {
+    /// The name of the output.
+    pub fn name(&self) -> &str {
+        &self.runs.outputs[self.output]
+    }
+
+    /// The response of the output in some rows or of its logarithm, and the trend with any known
+    /// coefficients in its latent units.
+    pub fn response(&self, rows: &[usize], log: bool) -> Result<(Response, Trend)> {
+        let (y, mut trend) = (self.runs.y.column(self.output), self.trend.clone());
+        if let Some(&row) = rows.iter().find(|&&row| log && y[row] <= 0.0) {
+            let (name, number) = (self.name(), row + self.index_base);
+            return Err(error!(
+                Input,
+                "transform=log needs positive outputs, but '{name}' is {} in row {number}", y[row]
+            ));
+        }
+        Ok((scale_output(self, rows, log, &mut trend)?, trend))
+    }
+
+    /// The runs in some rising rows, in the latent units of a response.
+    pub fn observe(&self, rows: &[usize], response: Response) -> Result<Observed> {
+        let Self { runs, output, settings, index_base, .. } = *self;
+        let y = runs.values(output, rows);
+        let layout = if rows.len() < runs.x.nrows() {
+            Arc::new(runs.subset(rows)?)
+        } else {
+            runs.layout.clone()
+        };
+        let known = |given| {
+            let variance = for_output("variance", given, 1, output, runs.outputs.len())?[0];
+            latent_variance("variance", variance, response.scale)
+        };
+        let variance = settings.variance.as_ref().map(known).transpose()?;
+        let values = response.latents(y.view());
+        let claimed = claimed_noise((runs, output), rows, settings, &response)?;
+        let noise = claimed.given(&layout.site_of_run, &values).map_err(|pair| {
+            let ([a, b], [ya, yb]) =
+                (pair.map(|run| rows[run] + index_base), pair.map(|run| y[run]));
+            error!(
+                Input,
+                "rows {a} and {b} have the same inputs but different values of '{}' ({ya} and \
+                 {yb}), so they cannot be interpolated: let the noise be estimated, or correct the \
+                 rows",
+                self.name()
+            )
+        })?;
+        let restricted = settings.method == Method::Reml || !settings.is_textbook();
+        let assumed = Assumptions {
+            noise,
+            shape: None,
+            variance,
+            restricted,
+            log_slope: response.log_slope(&values),
+        };
+        Ok(Observed::new(layout, values, assumed))
+    }
 }

@@ -1,14 +1,16 @@
 //! Turns the settings into a checked statement of what is known and what is to be estimated.
 
-use super::observe::observe;
+use super::observe::Task;
 use super::settings::{FitSettings, for_output, rows_of};
-use crate::data::Runs;
+use crate::data::shared::Spacing;
+use crate::data::{Input, Runs};
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
 use crate::gp::kernel::Factor;
 use crate::gp::noise::Noise;
 use crate::gp::trend::Trend;
 use crate::gp::{Hyper, Observed, Variance};
+use crate::numeric::exec::Exec;
 use crate::response::Response;
 use crate::surrogate::Process;
 
@@ -16,9 +18,8 @@ use crate::surrogate::Process;
 const LENGTH_RANGE: (f64, f64) = (1e-4, 1e5);
 
 /// The fit of one output, before any search.
+#[derive(Clone)]
 pub struct Plan {
-    /// The name of the output.
-    pub name: String,
     /// From latent values to the output.
     pub response: Response,
     /// The runs in latent units.
@@ -29,6 +30,8 @@ pub struct Plan {
     pub factors: Vec<Factor>,
     /// The range of each factor's log length scale, unless they are known.
     pub length_bounds: Option<Vec<(f64, f64)>>,
+    /// How the sites are spaced along the inputs.
+    pub spacing: Spacing,
 }
 
 /// The factors, and the bounds on their log lengths if those are to be estimated.
@@ -84,14 +87,14 @@ fn lengths(runs: &Runs, output: usize, settings: &FitSettings) -> Result<Lengths
 }
 
 impl Plan {
-    /// Checks the settings against the runs. `trend` is the one that all outputs start from.
-    pub fn new(
-        (runs, output): (&Runs, usize),
-        settings: &FitSettings,
-        mut trend: Trend,
-        index_base: usize,
-    ) -> Result<Self> {
-        let (response, mut observed) = observe((runs, output), settings, &mut trend, index_base)?;
+    /// Checks the settings against the output in some rising rows, or its logarithm.
+    pub fn new(exec: &Exec, task: &Task, rows: &[usize], log: bool) -> Result<Self> {
+        let Task { runs, output, settings, .. } = *task;
+        let (response, mut trend) = task.response(rows, log)?;
+        let mut observed = task.observe(rows, response)?;
+        if rows.len() < runs.x.nrows() {
+            trend.drop_aliased(exec, observed.layout.sites.view())?;
+        }
         let (factors, length_bounds) = lengths(runs, output, settings)?;
         let (sites, terms) = (observed.size(), trend.estimated.len());
         if observed.assumed.noise == Noise::Possible && sites < terms + 3 {
@@ -110,8 +113,8 @@ impl Plan {
              takes at least {needed}",
             if sites == 1 && runs.x.nrows() > 1 { " (every input is constant)" } else { "" }
         );
-        let name = runs.outputs[output].clone();
-        Ok(Self { name, response, observed, trend, factors, length_bounds })
+        let spacing = Spacing::new(observed.layout.sites.view(), &runs.inputs);
+        Ok(Self { response, observed, trend, factors, length_bounds, spacing })
     }
 
     /// Whether a nugget is searched for, and dropped unless the runs call for it.
@@ -130,10 +133,37 @@ impl Plan {
         sites.into_iter().all(|(x, site)| site.mean == self.trend.at(x) && site.scatter == 0.0)
     }
 
-    /// Whether an earlier fit of fewer runs has this one's inputs, and so can start its search.
-    pub fn can_adopt(&self, earlier: &Emulator) -> bool {
-        let factors = &earlier.surrogate.heaviest().hyper.kernel.parts[0].factors;
-        factors.iter().map(|factor| factor.input).eq(self.factors.iter().map(|factor| factor.input))
+    /// Keeps the factors that `is_kept` picks by their place.
+    pub fn keep_factors(&mut self, is_kept: impl Fn(usize) -> bool) {
+        let places = Vec::from_iter((0..self.factors.len()).filter(|&k| is_kept(k)));
+        self.factors = places.iter().map(|&k| self.factors[k].clone()).collect();
+        self.length_bounds =
+            self.length_bounds.as_ref().map(|all| places.iter().map(|&k| all[k]).collect());
+    }
+
+    /// Puts the inputs that `is_log` picks on their log scales.
+    pub fn take_logs(&mut self, is_log: impl Fn(usize) -> bool) {
+        for factor in self.factors.iter_mut().filter(|factor| is_log(factor.input)) {
+            *factor = Factor::logarithmic(factor.input, &self.observed.layout.inputs[factor.input]);
+        }
+    }
+
+    /// Takes on the inputs and the scales of an earlier kernel, and tells whether they suit these
+    /// runs. They do not if an input has begun to vary, or has left the reach of a logarithm.
+    pub fn take_inputs(&mut self, factors: &[Factor], were: &[Input]) -> bool {
+        let old = |input: usize| factors.iter().find(|factor| factor.input == input);
+        let is_log = |input: usize| old(input).is_some_and(|factor| factor.scale.knee.is_some());
+        let inputs = &self.observed.layout.inputs;
+        let suits = |k: usize| {
+            if is_log(k) { inputs[k].low > 0.0 } else { old(k).is_some() || !were[k].is_constant() }
+        };
+        if !self.factors.iter().all(|factor| suits(factor.input)) {
+            return false;
+        }
+        let used = Vec::from_iter(self.factors.iter().map(|factor| old(factor.input).is_some()));
+        self.keep_factors(|k| used[k]);
+        self.take_logs(is_log);
+        self.factors.len() == factors.len()
     }
 
     /// An earlier process's hyperparameters, in the ranges and the scale of the present runs.
@@ -141,8 +171,12 @@ impl Plan {
         let mut hyper = process.hyper.clone();
         for part in &mut hyper.kernel.parts {
             for (old, new) in part.factors.iter_mut().zip(&self.factors) {
-                (old.length, old.centre, old.unit) =
-                    (old.length * old.unit / new.unit, new.centre, new.unit);
+                *old = Factor {
+                    length: old.length * old.unit / new.unit,
+                    share: old.share,
+                    warp: old.warp,
+                    ..*new
+                };
             }
         }
         if self.nugget_is_precision() {

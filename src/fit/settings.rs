@@ -59,6 +59,8 @@ choices! {
         None,
         /// They are: estimate by how much.
         Estimate,
+        /// They are, and by more at some inputs than at others.
+        Varying,
     }
 }
 
@@ -74,6 +76,28 @@ choices! {
     }
 }
 
+choices! {
+    /// The scale on which an output is modelled.
+    Transform {
+        /// That of its logarithm where that clearly predicts better, unless the model is textbook.
+        Auto,
+        /// Its own.
+        None,
+        /// That of its logarithm.
+        Log,
+    }
+}
+
+choices! {
+    /// What is done about a run that the others contradict.
+    Outliers {
+        /// It is set aside, unless the model is textbook.
+        Auto,
+        /// It is fitted like any other.
+        Keep,
+    }
+}
+
 /// The settings of a fit. All values are in the user's units. A vector may be a row or a column.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -82,8 +106,12 @@ pub struct FitSettings {
     pub method: Method,
     /// The smoothness, if it is not to be chosen.
     pub kernel: Option<Profile>,
-    /// How the inputs combine.
-    pub kernel_form: Form,
+    /// How the inputs combine, if that is not to be chosen.
+    pub kernel_form: Option<Form>,
+    /// The scale of the outputs.
+    pub transform: Transform,
+    /// What is done about a run that the others contradict.
+    pub outliers: Outliers,
     /// The degree of the trend, if it is not left to `method`.
     pub trend: Option<Degree>,
     /// A row for each term of the trend, with the power of each input.
@@ -115,11 +143,16 @@ pub struct FitSettings {
 }
 
 impl FitSettings {
+    /// Whether the user has said what the trend is.
+    pub fn has_trend(&self) -> bool {
+        self.trend.is_some() || self.trend_powers.is_some() || self.trend_coefficients.is_some()
+    }
+
     /// Whether the model is the textbook one. `auto` also is when so much is given that it has
     /// nothing to add.
     pub fn is_textbook(&self) -> bool {
         self.method != Method::Auto
-            || self.kernel_form == Form::Radial
+            || self.kernel_form == Some(Form::Radial)
             || self.length_scales.is_some()
             || self.variance.is_some()
     }

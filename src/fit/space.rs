@@ -156,11 +156,16 @@ impl Candidate {
         }
     }
 
+    /// Sets the log nugget, if it is searched.
+    pub fn move_nugget(&mut self, to: f64) {
+        if let Some(x) = self.x.last_mut().filter(|_| self.space.has_nugget()) {
+            *x = to;
+        }
+    }
+
     /// Raises the log nugget to `least`, if it is searched.
     pub fn raise_nugget(&mut self, least: f64) {
-        if let Some(x) = self.x.last_mut().filter(|_| self.space.has_nugget()) {
-            *x = x.max(least);
-        }
+        self.move_nugget(self.x.last().map_or(least, |x| x.max(least)));
     }
 
     /// Kriging of the first `size` sites with this trend.

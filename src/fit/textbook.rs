@@ -53,8 +53,11 @@ impl<'a> Textbook<'a> {
     /// A candidate with all log length scales at `level`.
     fn start(&self, profile: Profile, level: f64) -> Candidate {
         let Search { plan, settings, .. } = self.search;
-        let mut space =
-            Space::new(Kernel::single(profile, settings.kernel_form, plan.factors.clone()));
+        let mut space = Space::new(Kernel::single(
+            profile,
+            settings.kernel_form.unwrap_or_default(),
+            plan.factors.clone(),
+        ));
         for (k, &bounds) in plan.length_bounds.iter().flatten().enumerate() {
             space.push(vec![Parameter::Length(0, k)], bounds, 1.0);
         }

@@ -2,7 +2,7 @@
 
 use super::observe::{claimed_noise, noise_variances};
 use super::settings::FitSettings;
-use crate::data::{Runs, zeros};
+use crate::data::{Layout, Runs, zeros};
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure, error};
 use crate::gp::noise::Noise;
@@ -70,7 +70,9 @@ fn check_kept(emulator: &Emulator, runs: &Runs) -> Result<()> {
         "'{name}' was the same in every old run, so it has no variance to keep: use refit=1"
     );
     ensure!(
-        y.iter().all(|&value| emulator.response.latent(value).abs() < 1e100),
+        y.iter()
+            .skip(emulator.runs.x.nrows())
+            .all(|&value| emulator.response.latent(value).abs() < 1e100),
         Input,
         "the new values of '{name}' are out of all proportion to the old ones: use refit=1"
     );
@@ -80,12 +82,13 @@ fn check_kept(emulator: &Emulator, runs: &Runs) -> Result<()> {
 /// What is known of the noise on all the runs, given their latent values.
 fn noise_of(
     emulator: &Emulator,
-    (runs, values): (&Runs, &[f64]),
+    (runs, rows): (&Runs, &[usize]),
+    (layout, values): (&Layout, &[f64]),
     settings: &FitSettings,
     index_base: usize,
 ) -> Result<Noise> {
     let (output, processes) = (emulator.output, emulator.surrogate.processes());
-    let claimed = claimed_noise((runs, output), settings, &emulator.response)?;
+    let claimed = claimed_noise((runs, output), rows, settings, &emulator.response)?;
     let has_nugget = processes.iter().all(|process| process.hyper.nugget > 0.0);
     ensure!(
         has_nugget || !claimed.is_given(),
@@ -93,7 +96,8 @@ fn noise_of(
         "the old runs have no noise but the new ones do: use refit=1"
     );
     let allowed = if has_nugget { claimed } else { Noise::None };
-    allowed.given(&runs.site_of_run, values).map_err(|[first, second]| {
+    allowed.given(&layout.site_of_run, values).map_err(|pair| {
+        let [first, second] = pair.map(|run| rows[run]);
         error!(
             Input,
             "row {} of the new runs repeats a point with another value of '{}' ({} and {}), but \
@@ -115,12 +119,25 @@ pub fn extend(
     index_base: usize,
 ) -> Result<Emulator> {
     check_kept(emulator, runs)?;
-    let Emulator { output, response, searched, ref surrogate, .. } = *emulator;
-    let values = response.latents(runs.y.column(output));
-    let noise = noise_of(emulator, (runs, &values), settings, index_base)?;
-    let assumed = Assumptions { noise, ..surrogate.observed().assumed };
-    let observed = Observed::new(runs.layout.clone(), values, assumed);
-    Ok(Emulator::new((runs, output), response, surrogate.condition_on(exec, observed)?, searched))
+    let Emulator { output, response, searched, ref surrogate, ref omitted, .. } = *emulator;
+    let (old, rows) = (surrogate.observed(), omitted.kept(runs.x.nrows()));
+    let values = response.latents(runs.values(output, &rows).view());
+    let layout = if omitted.is_empty() {
+        runs.layout.clone()
+    } else {
+        let added = runs.x.slice(s![emulator.runs.x.nrows().., ..]);
+        Arc::new(runs.select(&rows, old.layout.sites_with(added)?)?)
+    };
+    let noise = noise_of(emulator, (runs, &rows), (&layout, &values), settings, index_base)?;
+    let assumed = Assumptions {
+        noise,
+        shape: old.assumed.shape.clone(),
+        log_slope: response.log_slope(&values),
+        ..old.assumed
+    };
+    let surrogate = surrogate.condition_on(exec, Observed::new(layout, values, assumed))?;
+    let extended = Emulator::new((runs, output), (response, surrogate), omitted.clone(), searched);
+    Ok(Emulator { expected_error: emulator.expected_error, ..extended })
 }
 
 /// Whether the runs that [`extend`] added lie more than about 30 standard deviations from what the

@@ -7,6 +7,7 @@ mod gls;
 pub mod kernel;
 pub mod likelihood;
 pub mod noise;
+mod noise_shape;
 mod observed;
 pub mod trend;
 pub mod vecchia;
@@ -20,6 +21,7 @@ pub use exact::{Exact, Factored, MAX_EXACT_SITES, check_exact_size, factorize, f
 pub use exact::{Functionals, Whitened};
 pub use gls::{Gls, Profiled};
 use ndarray::{Array2, ArrayView2, s};
+pub use noise_shape::NoiseShape;
 pub use observed::{Assumptions, Observed};
 
 /// The hyperparameters that R depends on.

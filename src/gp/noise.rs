@@ -3,7 +3,6 @@
 //! Run r has noise variance sigma^2 tau v_r. Given the precision-weighted mean of a site, its runs
 //! say nothing more about the function, and they add only their scatter to the likelihood.
 
-use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
 /// What is known of the noise on the runs.
@@ -60,30 +59,11 @@ impl Noise {
     }
 
     /// The mean of [`Self::relative`] over the runs, whatever their order.
-    fn typical(&self) -> f64 {
+    pub fn typical(&self) -> f64 {
         let Self::Known(variances) = self else { return 1.0 };
         let mut sorted = variances.clone();
         sorted.sort_unstable_by(f64::total_cmp);
         sorted.iter().sum::<f64>() / sorted.len() as f64
-    }
-}
-
-/// The relative noise variance of runs that have not been made.
-#[derive(Clone, Debug)]
-pub struct NewNoise {
-    /// Its mean over the runs that have.
-    pub typical: f64,
-}
-
-impl NewNoise {
-    /// What the noise on the runs says of new ones.
-    pub fn new(noise: &Noise) -> Self {
-        Self { typical: noise.typical() }
-    }
-
-    /// That of a run at a point.
-    pub fn variance_at(&self, _: ArrayView1<f64>) -> f64 {
-        self.typical
     }
 }
 
@@ -103,6 +83,16 @@ pub struct Pooled {
 }
 
 impl Pooled {
+    /// The same runs, with so many times the noise variance.
+    pub fn with_noise_times(self, factor: f64) -> Self {
+        Self {
+            noise: self.noise * factor,
+            scatter: self.scatter / factor,
+            log_determinant: self.log_determinant + self.repeats * factor.ln(),
+            ..self
+        }
+    }
+
     /// The mean and noise of the other runs, if there are any and the one taken out is noisy.
     pub fn without(&self, y: f64, variance: f64) -> Option<(f64, f64)> {
         let gain = self.noise / (variance - self.noise);

@@ -1,9 +1,11 @@
 //! One output's runs in latent units, pooled by site.
 
-use super::noise::{NewNoise, Noise, Pooled, pool};
+use super::noise::{Noise, Pooled, pool};
 use super::trend::Trend;
-use super::{Problem, Profiled, Variance};
+use super::{NoiseShape, Problem, Profiled, Variance};
 use crate::data::Layout;
+use crate::error::Result;
+use ndarray::ArrayView1;
 use std::sync::Arc;
 
 /// What is assumed of a process before any of it is estimated.
@@ -11,6 +13,8 @@ use std::sync::Arc;
 pub struct Assumptions {
     /// The noise on each run.
     pub noise: Noise,
+    /// How it changes with the inputs, if it is estimated to.
+    pub shape: Option<Arc<NoiseShape>>,
     /// sigma^2, if the user gave it.
     pub variance: Option<f64>,
     /// Whether the likelihood is the restricted one.
@@ -30,15 +34,60 @@ pub struct Observed {
     pub assumed: Assumptions,
     /// The runs at each site.
     pub pooled: Vec<Pooled>,
-    /// The noise on further runs.
-    pub new_noise: NewNoise,
+    /// The mean relative noise variance of the runs.
+    pub typical_noise: f64,
+    /// The shape of the noise at each site, or nothing if it has none.
+    shape_at_sites: Vec<f64>,
 }
 
 impl Observed {
     /// Pools the runs.
     pub fn new(layout: Arc<Layout>, values: Vec<f64>, assumed: Assumptions) -> Self {
-        let pooled = pool(&layout.site_of_run, &values, &assumed.noise);
-        Self { layout, values, pooled, new_noise: NewNoise::new(&assumed.noise), assumed }
+        let mut pooled = pool(&layout.site_of_run, &values, &assumed.noise);
+        let (mut typical_noise, mut shape_at_sites) = (assumed.noise.typical(), Vec::new());
+        if let Some(shape) = &assumed.shape {
+            shape_at_sites.extend(layout.sites.rows().into_iter().map(|x| shape.at(x)));
+            for (site, &factor) in pooled.iter_mut().zip(&shape_at_sites) {
+                *site = site.with_noise_times(factor);
+            }
+            typical_noise *= shape_at_sites.iter().sum::<f64>() / pooled.len() as f64;
+        }
+        Self { layout, values, assumed, pooled, typical_noise, shape_at_sites }
+    }
+
+    /// The same runs, with noise of another shape.
+    pub fn with_shape(self, shape: Option<Arc<NoiseShape>>) -> Self {
+        Self::new(self.layout, self.values, Assumptions { shape, ..self.assumed })
+    }
+
+    /// The relative noise variance of one of the runs.
+    pub fn noise_of_run(&self, run: usize) -> f64 {
+        let factor = self.shape_at_sites.get(self.layout.site_of_run[run]);
+        self.assumed.noise.relative(run) * factor.unwrap_or(&1.0)
+    }
+
+    /// The relative noise variance of a new run at a point.
+    pub fn noise_at(&self, x: ArrayView1<f64>) -> f64 {
+        self.assumed.shape.as_ref().map_or(self.typical_noise, |shape| shape.at(x))
+    }
+
+    /// The gradient of [`Self::noise_at`].
+    pub fn noise_gradient(&self, x: ArrayView1<f64>) -> Vec<f64> {
+        self.assumed.shape.as_ref().map_or_else(|| vec![0.0; x.len()], |shape| shape.gradient(x))
+    }
+
+    /// Some of the runs, given in rising order.
+    pub fn subset(&self, runs: &[usize]) -> Result<Self> {
+        let pick = |all: &[f64]| Vec::from_iter(runs.iter().map(|&run| all[run]));
+        let noise = match &self.assumed.noise {
+            Noise::Known(variances) => Noise::Known(pick(variances)),
+            same => same.clone(),
+        };
+        Ok(Self::new(
+            Arc::new(self.layout.subset(runs)?),
+            pick(&self.values),
+            Assumptions { noise, shape: self.assumed.shape.clone(), ..self.assumed },
+        ))
     }
 
     /// The number of sites.

@@ -16,20 +16,24 @@ pub const MAX_TERMS: usize = 5_000;
 /// A monomial: its inputs in rising order, each with a power of at least 1.
 pub type Term = Vec<(usize, u32)>;
 
-/// Every monomial of the numeric inputs up to the degree: 1, then x_i, then x_i x_j for i <= j.
-pub fn terms_up_to(degree: u32, inputs: &[Input]) -> Vec<Term> {
-    let numeric: Vec<usize> = (0..inputs.len()).filter(|&k| !inputs[k].is_categorical()).collect();
+/// Every monomial of some rising inputs up to the degree: 1, then x_i, then x_i x_j for i <= j.
+pub fn terms_in(degree: u32, inputs: &[usize]) -> Vec<Term> {
     let mut terms = vec![Term::new()];
     if degree >= 1 {
-        terms.extend(numeric.iter().map(|&k| vec![(k, 1)]));
+        terms.extend(inputs.iter().map(|&k| vec![(k, 1)]));
     }
     if degree >= 2 {
-        for (index, &i) in numeric.iter().enumerate() {
+        for (index, &i) in inputs.iter().enumerate() {
             terms.push(vec![(i, 2)]);
-            terms.extend(numeric[index + 1..].iter().map(|&j| vec![(i, 1), (j, 1)]));
+            terms.extend(inputs[index + 1..].iter().map(|&j| vec![(i, 1), (j, 1)]));
         }
     }
     terms
+}
+
+/// [`terms_in`] all the numeric inputs.
+pub fn terms_up_to(degree: u32, inputs: &[Input]) -> Vec<Term> {
+    terms_in(degree, &Vec::from_iter((0..inputs.len()).filter(|&k| !inputs[k].is_categorical())))
 }
 
 /// The term with the power of its `index`th input set to `power`.

@@ -375,15 +375,15 @@ impl Distribution {
 
     /// Nodes and weights for expectations. The rising `cuts`, which lie inside the support, split
     /// it into panels, and each panel gets the Gauss rule of the distribution's own mass there,
-    /// with at most `order(width)` nodes, which must be 32 or fewer.
-    pub fn rule(&self, cuts: &[f64], order: impl Fn(f64) -> usize) -> Result<Rule> {
+    /// with at most `order(from, to)` nodes, which must be 32 or fewer.
+    pub fn rule(&self, cuts: &[f64], order: impl Fn(f64, f64) -> usize) -> Result<Rule> {
         let knots = self.knots();
         let (first, last) = (knots[0], knots[knots.len() - 1]);
         let inner = cuts.iter().map(|&cut| self.latent_at(cut).clamp(first, last));
         let edges: Vec<f64> = [first].into_iter().chain(inner).chain([last]).collect();
         let (mut rule, mut taken) = (Rule::default(), 0);
         for (&from, &to) in edges.iter().zip(&edges[1..]) {
-            let order = order(self.value_at(to) - self.value_at(from));
+            let order = order(self.value_at(from), self.value_at(to));
             match &self.law {
                 Law::Uniform => rule.extend(Rule::panel(order, from, to)),
                 Law::Discrete { rule: all, .. } => {

@@ -31,6 +31,8 @@ pub struct Model {
     pub settings: FitSettings,
     /// What the user should know about the fit.
     pub warnings: Vec<Warning>,
+    /// The number of the first row in those warnings, and in its description.
+    pub index_base: usize,
 }
 
 /// Refuses a table at once if there is no room for all that grows in proportion to it. Many small
@@ -46,7 +48,13 @@ impl Model {
         let runs = Arc::new(Runs::new(x, y, &options.columns)?);
         let (emulators, warnings) =
             fit::fit(&options.exec(), &runs, &options.fit, options.columns.index_base, None)?;
-        Ok(Self { runs, emulators, settings: options.fit.clone(), warnings })
+        Ok(Self {
+            runs,
+            emulators,
+            settings: options.fit.clone(),
+            warnings,
+            index_base: options.columns.index_base,
+        })
     }
 
     /// For each output, the prediction of each run from the runs at the other sites.

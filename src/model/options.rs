@@ -35,6 +35,8 @@ pub struct Options {
     pub progress: Option<ProgressCallback>,
     /// Whether uncertainty is that of a new run, or only of the underlying function.
     pub include_noise: bool,
+    /// Whether a predicted sd is that of the noise alone.
+    pub noise_only: bool,
     /// Whether leave-one-out drops all the runs at a point together.
     pub by_site: bool,
     /// The probability inside an interval.
@@ -62,6 +64,7 @@ impl Default for Options {
             threads: None,
             progress: None,
             include_noise: true,
+            noise_only: false,
             by_site: true,
             level: 0.95,
             seed: 0,

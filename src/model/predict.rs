@@ -84,7 +84,11 @@ impl Model {
                 sd: out.sd_gradient.as_mut().map(|rest| next_matrix(rest, rows, inputs)),
             };
             let block = Block { points: points.view(), mean, sd, gradients };
-            emulator.predict(&exec, options.include_noise, block)?;
+            if options.noise_only {
+                emulator.predict_noise(&exec, block)?;
+            } else {
+                emulator.predict(&exec, options.include_noise, block)?;
+            }
         }
         Ok(())
     }
@@ -106,7 +110,9 @@ impl Model {
         )?;
         let width = options.interval_width();
         for i in 0..mean.len() {
-            (lower[i], upper[i]) = (mean[i] - width * sd[i], mean[i] + width * sd[i]);
+            let response = &self.emulators[i / x.nrows()].response;
+            [lower[i], upper[i]] =
+                [-width, width].map(|sds| response.quantile((mean[i], sd[i]), sds));
         }
         Ok(())
     }
@@ -119,6 +125,11 @@ impl Model {
         mut out: &mut [f64],
     ) -> Result<()> {
         let rows = x.nrows();
+        ensure!(
+            !options.noise_only,
+            Option,
+            "noise_only is for an sd: the noise has no covariance between points"
+        );
         self.check_room(Some(out), rows, rows)?;
         if rows > 0 {
             let (points, exec) = (self.runs.conform(x, &options.columns)?, options.exec());

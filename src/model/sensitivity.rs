@@ -9,7 +9,10 @@ impl Model {
     /// How each output's variance is shared among the inputs.
     pub fn sensitivity(&self, options: &Options) -> Result<Analysis> {
         let mut analysis = analyse(&self.emulators, &options.sensitivity, &options.exec())?;
-        let doubts = self.warnings.iter().filter(|warning| warning.concern == Concern::Unresolved);
+        let doubts = self
+            .warnings
+            .iter()
+            .filter(|warning| matches!(warning.concern, Concern::Unresolved | Concern::Unseen));
         analysis.warnings.extend(doubts.map(|warning| warning.message.clone()));
         Ok(analysis)
     }

@@ -42,10 +42,23 @@ impl Model {
             self.emulators.len(),
         )?;
         let (exec, index_base) = (options.exec(), options.columns.index_base);
-        let runs = Arc::new(self.runs.extended((x, y), &options.columns, !options.refit)?);
+        let mut runs = self.runs.extended((x, y), &options.columns, !options.refit)?;
+        // A logarithm that the library chose must not stand in the way of a run at zero or below.
+        let is_out_of_reach = |old: &Emulator| {
+            runs.y
+                .column(old.output)
+                .iter()
+                .skip(self.runs.x.nrows())
+                .any(|&y| !old.response.admits(y))
+        };
+        let refits = options.refit || self.emulators.iter().any(is_out_of_reach);
+        if refits && !options.refit {
+            runs = self.runs.extended((x, y), &options.columns, false)?;
+        }
+        let runs = Arc::new(runs);
         let noise = options.fit.noise_variance.as_ref();
         let settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
-        let (emulators, warnings) = if options.refit {
+        let (emulators, warnings) = if refits {
             fit::fit(&exec, &runs, &settings, index_base, Some(&self.emulators))?
         } else {
             let extend = |emulator| fit::extend(&exec, emulator, (&runs, &settings), index_base);
@@ -54,17 +67,18 @@ impl Model {
             let warnings = self.warnings_after(&emulators);
             (emulators, warnings)
         };
-        Ok(Self { runs, emulators, settings, warnings })
+        let index_base = if refits { index_base } else { self.index_base };
+        Ok(Self { runs, emulators, settings, warnings, index_base })
     }
 
     /// The warnings of a model with more runs at this one's hyperparameters.
     fn warnings_after(&self, extended: &[Emulator]) -> Vec<Warning> {
         // What was said of too few runs is out of date once there are half as many again.
         let outgrown = 2 * extended[0].runs.sites.nrows() > 3 * extended[0].searched;
-        let kept = self
-            .warnings
-            .iter()
-            .filter(|warning| !(outgrown && warning.concern == Concern::Unresolved));
+        let kept = self.warnings.iter().filter(|warning| {
+            warning.concern != Concern::Unseen
+                && !(outgrown && warning.concern == Concern::Unresolved)
+        });
         let misfits =
             self.emulators.iter().zip(extended).filter(|(old, new)| fit::is_misfit(old, new));
         let warn = |(old, _): (&Emulator, _)| {
@@ -75,7 +89,7 @@ impl Model {
                  predictions and intervals may be far out: check them, or use refit=1"
             )
         };
-        let mut warnings: Vec<Warning> = kept.cloned().collect();
+        let mut warnings: Vec<Warning> = kept.cloned().chain(fit::unseen(&extended[0])).collect();
         warnings.extend(misfits.map(warn).filter(|warning| !self.warnings.contains(warning)));
         warnings
     }

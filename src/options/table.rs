@@ -3,8 +3,7 @@
 use super::{Call, Call::*, Range, Setter, Setter::*};
 use crate::analysis::sensitivity::Route;
 use crate::analysis::suggest::Goal;
-use crate::fit::{Degree, Method, NoiseChoice, Solver};
-use crate::gp::kernel::Form;
+use crate::fit::{Degree, Method, NoiseChoice, Outliers, Solver, Transform};
 use strum::VariantNames;
 
 /// One option.
@@ -49,23 +48,27 @@ pub static TABLE: &[Spec] = &[
         "`auto` is the most accurate model, with calibrated intervals. `ml` and `reml` are the textbook model by that criterion. With `length_scales`, `variance` or a radial form, `auto` is `ml`."),
     spec("kernel", &[Fit], Choice(KERNELS, |o, v| o.fit.kernel = v.parse().ok()), "",
         "The smoothness of the correlation function."),
-    spec("kernel_form", &[Fit], Choice(Form::VARIANTS, |o, v| o.fit.kernel_form = chosen(v)), "",
-        "A product over the inputs, or a function of the scaled Euclidean distance."),
+    spec("kernel_form", &[Fit], Choice(&["auto", "product", "radial"], |o, v| o.fit.kernel_form = v.parse().ok()), "",
+        "A product over the inputs, which keeps the indices exact, or a function of the scaled Euclidean distance. `auto` is `product` under `ml` and `reml`."),
+    spec("transform", &[Fit], Choice(Transform::VARIANTS, |o, v| o.fit.transform = chosen(v)), "",
+        "The scale on which each output is modelled. `auto` takes the log where that clearly predicts better, and is `none` under `ml` and `reml`. Results are in the output's units."),
+    spec("outliers", &[Fit], Choice(Outliers::VARIANTS, |o, v| o.fit.outliers = chosen(v)), "",
+        "`auto` sets aside a run that the others contradict, and names it. `ml` and `reml` keep every run."),
     spec("trend", &[Fit], Choice(Degree::VARIANTS, |o, v| o.fit.trend = Some(chosen(v))), "",
-        "The polynomial mean, in the numeric inputs. If it is not given, `method=auto` may use a linear one."),
+        "The polynomial mean, in the numeric inputs. If it is not given, `method=auto` may use a linear or a quadratic one."),
     spec("trend_powers", &[Fit], Reals(Range::NotNegative, |o, v| o.fit.trend_powers = Some(v)), "from `trend`",
         "Any polynomial trend: a row for each term, with the power of each input."),
     spec("trend_coefficients", &[Fit], Reals(Range::Finite, |o, v| o.fit.trend_coefficients = Some(v)), "estimated",
         "A known mean: the coefficient of each term, or a column of them for each output."),
     spec("noise", &[Fit], Choice(NoiseChoice::VARIANTS, |o, v| o.fit.noise = chosen(v)), "",
-        "Whether the runs are noisy. `none` interpolates them."),
+        "Whether the runs are noisy. `none` interpolates them. `varying` lets the size of the noise change with the inputs, as `auto` does where the runs show it, except under `ml` and `reml`."),
     spec("nugget", &[Fit], Real(Range::Share, |o, v| o.fit.nugget = Some(v)), "from `noise`",
         "Known noise, as a share of the process variance."),
     spec("noise_variance", &[Fit, Update], Reals(Range::NotNegative, |o, v| o.fit.noise_variance = Some(v)), "from `noise`",
         "Known noise, as a variance in the output's units squared: one value, one for each run, or a column for each output. In an update it is that of the new runs."),
     spec("length_scales", &[Fit], Reals(Range::PositiveOrInfinite, |o, v| o.fit.length_scales = Some(v)), "estimated",
         "Holds the length scales: one for each input, or a column for each output. Infinity drops an input."),
-    spec("length_scale_bounds", &[Fit], Reals(Range::NotNegativeOrInfinite, |o, v| o.fit.length_scale_bounds = Some(v)), "1e-4 to 1e5 ranges; to 3,000 by `auto`",
+    spec("length_scale_bounds", &[Fit], Reals(Range::NotNegativeOrInfinite, |o, v| o.fit.length_scale_bounds = Some(v)), "1e-4 to 1e5 ranges",
         "The lowest and highest length scale, or a row of the two for each input."),
     spec("variance", &[Fit], Reals(Range::Positive, |o, v| o.fit.variance = Some(v)), "estimated",
         "Holds the process variance: one value, or one for each output."),
@@ -81,6 +84,8 @@ pub static TABLE: &[Spec] = &[
         "The seed of whatever is drawn at random."),
     spec("include_noise", &[Predict, Simulate, LeaveOneOut, Validate, PlotSlice], Flag(|o, v| o.include_noise = v), "1",
         "1 for the uncertainty of a new run, 0 for that of the underlying function."),
+    spec("noise_only", &[Predict, PlotSlice], Flag(|o, v| o.noise_only = v), "0",
+        "1 makes the sd that of the noise alone. A slice then draws that sd in place of the mean."),
     spec("by_site", &[LeaveOneOut], Flag(|o, v| o.by_site = v), "1",
         "1 leaves out all the runs at a point together. 0 leaves out one noisy run at a time, which flatters the model."),
     spec("level", &[Predict, LeaveOneOut, Validate, Sensitivity, Effects, PlotSlice], Real(Range::Probability, |o, v| (o.level, o.sensitivity.level) = (v, v)), "0.95; 0.9 for indices and effects",

@@ -5,6 +5,7 @@ use super::record::{MemberRecord, ModelRecord, OutputRecord, ResponseRecord, Sur
 use crate::error::{Result, ensure};
 use crate::fit::{FitSettings, NoiseChoice};
 use crate::gp::Exact;
+use crate::gp::kernel::Form;
 use crate::gp::noise::Noise;
 use crate::gp::trend::Trend;
 use crate::model::Model;
@@ -146,6 +147,10 @@ impl Output1 {
             restricted,
             searched,
             surrogate,
+            selection: None,
+            noise_shape: None,
+            expected_error: None,
+            unseen: None,
         })
     }
 }
@@ -179,12 +184,16 @@ fn solved_again(mixture: &Mixture) -> Result<Option<Mixture>> {
 
 /// The model that a file of format 1 holds.
 pub fn restore(old: Model1) -> Result<Model> {
-    let ModelRecord { inputs, x, y, site_of_run, outputs, settings, warnings } = old;
+    let ModelRecord { inputs, x, y, site_of_run, outputs, mut settings, warnings, index_base } =
+        old;
+    // It wrote the default form as `product`.
+    settings.to_mut().kernel_form.take_if(|form| *form == Form::Product);
     let outputs =
         outputs.into_iter().map(|output| output.migrate(&settings)).collect::<Result<_>>()?;
     let warnings = warnings.into_iter().map(migrate_warning).collect();
     let mut model =
-        ModelRecord { inputs, x, y, site_of_run, outputs, settings, warnings }.restore()?;
+        ModelRecord { inputs, x, y, site_of_run, outputs, settings, warnings, index_base }
+            .restore()?;
     for emulator in &mut model.emulators {
         if let Kind::Mixture(mixture) = emulator.surrogate.kind()
             && let Some(mixture) = solved_again(mixture)?

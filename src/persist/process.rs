@@ -1,12 +1,15 @@
 //! The record of one Gaussian process.
 
 use crate::data::Layout;
-use crate::error::{Result, ensure};
-use crate::gp::Hyper;
-use crate::gp::kernel::{Factor, Form, Kernel, Part, Profile};
+use crate::error::{Result, ensure, error};
+use crate::gp::kernel::{Factor, Form, Kernel, Part, Profile, Scale};
 use crate::gp::trend::{MAX_POWER, MAX_TERMS, Term, Trend};
+use crate::gp::{Hyper, NoiseShape};
+use crate::numeric::matrix::Matrix;
 use crate::surrogate::{Estimates, Family, Process};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// The most members of an average, and parts of a kernel, that a file may hold.
 pub const MAX_TERMS_OF_A_SUM: usize = 8;
@@ -45,12 +48,17 @@ pub struct PartRecord {
     profile: Profile,
     form: Form,
     pub factors: Vec<FactorRecord>,
+    /// One row after another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rotation: Option<Vec<f64>>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FactorRecord {
     input: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    knee: Option<f64>,
     centre: f64,
     unit: f64,
     length: f64,
@@ -64,20 +72,21 @@ pub fn within(name: &str, value: f64, low: f64, high: f64) -> Result<f64> {
     Ok(value)
 }
 
-fn is_rising(mut values: impl Iterator<Item = usize>, end: usize) -> bool {
+pub fn is_rising(mut values: impl Iterator<Item = usize>, end: usize) -> bool {
     values.try_fold(0, |least, value| (least..end).contains(&value).then(|| value + 1)).is_some()
 }
 
 impl PartRecord {
     fn new(part: &Part) -> Self {
-        let factor = |&Factor { input, centre, unit, length, share, warp, .. }: &Factor| {
-            FactorRecord { input, centre, unit, length, share, warp }
+        let factor = |&Factor { input, scale, centre, unit, length, share, warp, .. }: &Factor| {
+            FactorRecord { input, knee: scale.knee, centre, unit, length, share, warp }
         };
         Self {
             weight: part.weight,
             profile: part.profile,
             form: part.form,
             factors: part.factors.iter().map(factor).collect(),
+            rotation: part.rotation.as_ref().map(|rotation| rotation.iter().copied().collect()),
         }
     }
 
@@ -92,6 +101,12 @@ impl PartRecord {
             Ok(Factor {
                 input: record.input,
                 categorical: runs.inputs[record.input].is_categorical(),
+                scale: Scale {
+                    knee: record
+                        .knee
+                        .map(|knee| within("a knee", knee, 1e-300, 1e300))
+                        .transpose()?,
+                },
                 centre: record.centre,
                 unit: within("the unit of an input", record.unit, 1e-290, 1e290)?,
                 length: within("a length scale", record.length, 1e-40, 1e100)?,
@@ -99,11 +114,22 @@ impl PartRecord {
                 warp: within("a warp", record.warp, -20.0, 20.0)?,
             })
         };
-        let factors = self.factors.into_iter().map(factor).collect::<Result<_>>()?;
+        let factors: Vec<Factor> = self.factors.into_iter().map(factor).collect::<Result<_>>()?;
+        let restore = |entries: Vec<f64>| {
+            let is_plain = |f: &Factor| !f.categorical && f.share == 1.0 && f.warp == 0.0;
+            let is_sound =
+                factors.iter().all(is_plain) && entries.iter().all(|entry| entry.abs() < 1.001);
+            let rotation = Array2::from_shape_vec((factors.len(), factors.len()), entries).ok();
+            rotation
+                .filter(|_| is_sound)
+                .ok_or_else(|| error!(Format, "a rotation does not suit its kernel"))
+        };
+        let rotation = self.rotation.map(restore).transpose()?.map(Arc::new);
         Ok(Part {
             weight: within("a kernel's weight", self.weight, 0.0, 1e30)?,
             profile: self.profile,
             form: self.form,
+            rotation,
             factors,
         })
     }
@@ -125,6 +151,47 @@ fn check_trend(trend: &Trend, runs: &Layout) -> Result<()> {
         && crate::gp::trend::unshiftable(&trend.terms).all(|k| trend.origin[k] == 0.0);
     ensure!(sound, Format, "a trend does not match the runs");
     Ok(())
+}
+
+/// The shape of noise that varies.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ShapeRecord {
+    /// One point after another.
+    points: Vec<f64>,
+    kernel: PartRecord,
+    weights: Vec<f64>,
+    level: f64,
+}
+
+impl ShapeRecord {
+    pub fn new(shape: &NoiseShape) -> Self {
+        Self {
+            points: shape.points.iter().copied().collect(),
+            kernel: PartRecord::new(&shape.kernel.parts[0]),
+            weights: shape.weights.column(0).to_vec(),
+            level: shape.level,
+        }
+    }
+
+    pub fn restore(self, runs: &Layout) -> Result<Arc<NoiseShape>> {
+        let count = self.weights.len();
+        let points = Array2::from_shape_vec((count, runs.inputs.len()), self.points).ok();
+        let is_inside = |points: &Array2<f64>| {
+            count > 0 && !points.rows().into_iter().any(|x| runs.excludes(x))
+        };
+        let points = points
+            .filter(is_inside)
+            .ok_or_else(|| error!(Format, "the shape of the noise does not match the runs"))?;
+        self.weights.iter().try_for_each(|&weight| {
+            within("a weight of the noise", weight, -1e100, 1e100).map(drop)
+        })?;
+        let (kernel, weights) = (
+            Kernel { parts: vec![self.kernel.restore(runs)?] },
+            Matrix::from_fn(count, 1, |i, _| self.weights[i])?,
+        );
+        Ok(Arc::new(NoiseShape::new(points, kernel, weights, self.level)?))
+    }
 }
 
 impl ProcessRecord {

@@ -3,9 +3,9 @@
 //! Each kind of response and surrogate has a tag, and no record takes an unknown field, so that a
 //! later kind of model is never half read.
 
-use super::process::{MAX_TERMS_OF_A_SUM, ProcessRecord, within};
-use crate::data::{Columns, Runs};
-use crate::emulator::Emulator;
+use super::process::{MAX_TERMS_OF_A_SUM, ProcessRecord, ShapeRecord, is_rising, within};
+use crate::data::{Columns, Layout, Runs};
+use crate::emulator::{Emulator, Omitted};
 use crate::error::{Result, ensure, error};
 use crate::fit::FitSettings;
 use crate::gp::noise::Noise;
@@ -14,7 +14,7 @@ use crate::model::{Model, check_memory};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::response::Response;
-use crate::surrogate::{Cells, Kind, Locality, Member, Mixture, Process, Surrogate};
+use crate::surrogate::{Cells, Guarded, Kind, Locality, Member, Mixture, Process, Surrogate};
 use crate::warning::Warning;
 use ndarray::ArrayView2;
 use serde::ser::Serializer;
@@ -34,6 +34,8 @@ pub struct ModelRecord<'a, Outputs = Vec<OutputRecord<'a>>, Warnings = Vec<Warni
     pub outputs: Outputs,
     pub settings: Cow<'a, FitSettings>,
     pub warnings: Warnings,
+    #[serde(default)]
+    pub index_base: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,16 +51,48 @@ pub struct OutputRecord<'a> {
     pub name: String,
     pub response: ResponseRecord,
     pub noise: Cow<'a, Noise>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub noise_shape: Option<ShapeRecord>,
     pub variance: Option<f64>,
     pub restricted: bool,
     pub searched: usize,
+    pub expected_error: Option<f64>,
+    /// The slopes that size what the design cannot show, if that is allowed for.
+    pub unseen: Option<Cow<'a, [f64]>>,
     pub surrogate: SurrogateRecord<'a>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<SelectionRecord<'a>>,
+}
+
+/// The runs that a surrogate lacks, and the sites of the others.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SelectionRecord<'a> {
+    omitted: Cow<'a, Omitted>,
+    site_of_run: Cow<'a, [usize]>,
+}
+
+impl SelectionRecord<'_> {
+    fn restore(self, runs: &Runs) -> Result<(Omitted, Arc<Layout>)> {
+        let (omitted, count) = (self.omitted.into_owned(), runs.x.nrows());
+        let is_sound = |rows: &[usize]| is_rising(rows.iter().copied(), count);
+        ensure!(
+            is_sound(&omitted.outliers)
+                && is_sound(&omitted.redundant)
+                && !self.site_of_run.is_empty(),
+            Format,
+            "the rows that are omitted do not match the runs"
+        );
+        let layout = runs.select(&omitted.kept(count), self.site_of_run.into_owned())?;
+        Ok((omitted, Arc::new(layout)))
+    }
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum ResponseRecord {
     Affine { centre: f64, scale: f64 },
+    Log { centre: f64, scale: f64 },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -147,15 +181,25 @@ impl<'a> SurrogateRecord<'a> {
 
 impl<'a> OutputRecord<'a> {
     fn new(emulator: &'a Emulator) -> Self {
-        let (Response { centre, scale }, assumed) =
-            (emulator.response, &emulator.surrogate.observed().assumed);
+        let (Response { log, centre, scale }, observed) =
+            (emulator.response, emulator.surrogate.observed());
+        let (omitted, assumed) = (Cow::Borrowed(&emulator.omitted), &observed.assumed);
+        let site_of_run = observed.layout.site_of_run.as_slice().into();
         Self {
             name: emulator.name().into(),
-            response: ResponseRecord::Affine { centre, scale },
+            response: if log {
+                ResponseRecord::Log { centre, scale }
+            } else {
+                ResponseRecord::Affine { centre, scale }
+            },
+            selection: (!omitted.is_empty()).then_some(SelectionRecord { omitted, site_of_run }),
             noise: Cow::Borrowed(&assumed.noise),
+            noise_shape: assumed.shape.as_deref().map(ShapeRecord::new),
             variance: assumed.variance,
             restricted: assumed.restricted,
             searched: emulator.searched,
+            expected_error: emulator.expected_error,
+            unseen: emulator.surrogate.unseen().map(|unseen| unseen.slopes.as_slice().into()),
             surrogate: SurrogateRecord::new(&*emulator.surrogate),
         }
     }
@@ -165,10 +209,19 @@ impl<'a> OutputRecord<'a> {
         (runs, output): (&Arc<Runs>, usize),
         settings: &FitSettings,
     ) -> Result<Emulator> {
-        let ResponseRecord::Affine { centre, scale } = self.response;
-        let response =
-            Response { centre, scale: within("the scale of an output", scale, 1e-290, 1e290)? };
-        let values = response.latents(runs.y.column(output));
+        let (log, centre, scale) = match self.response {
+            ResponseRecord::Affine { centre, scale } => (false, centre, scale),
+            ResponseRecord::Log { centre, scale } => (true, centre, scale),
+        };
+        let response = Response {
+            log,
+            centre,
+            scale: within("the scale of an output", scale, 1e-290, 1e290)?,
+        };
+        let whole = Ok((Omitted::default(), runs.layout.clone()));
+        let (omitted, layout) =
+            self.selection.map_or(whole, |selection| selection.restore(runs))?;
+        let values = response.latents(runs.values(output, &omitted.kept(runs.x.nrows())).view());
         let all_within = |name, values: &[f64], low, high| {
             values.iter().try_for_each(|&value| within(name, value, low, high).map(drop))
         };
@@ -185,13 +238,29 @@ impl<'a> OutputRecord<'a> {
         let Self { variance, restricted, searched, .. } = self;
         let assumed = Assumptions {
             noise: self.noise.into_owned(),
+            shape: self.noise_shape.map(|shape| shape.restore(runs)).transpose()?,
             variance,
             restricted,
-            log_slope: scale.ln(),
+            log_slope: response.log_slope(&values),
         };
-        let observed = Observed::new(runs.layout.clone(), values, assumed);
-        let surrogate = self.surrogate.restore(observed, settings, runs.outputs.len())?;
-        Ok(Emulator::new((runs, output), response, surrogate, searched.min(runs.sites.nrows())))
+        let observed = Observed::new(layout, values, assumed);
+        let mut surrogate = self.surrogate.restore(observed, settings, runs.outputs.len())?;
+        if let Some(slopes) = self.unseen {
+            ensure!(
+                slopes.len() == runs.inputs.len(),
+                Format,
+                "the slopes do not match the inputs"
+            );
+            all_within("a slope", &slopes, 0.0, 1e10)?;
+            surrogate = Box::new(Guarded::new(surrogate, slopes.into_owned()));
+        }
+        let emulator = Emulator::new(
+            (runs, output),
+            (response, surrogate),
+            omitted,
+            searched.min(runs.sites.nrows()),
+        );
+        Ok(Emulator { expected_error: self.expected_error, ..emulator })
     }
 }
 
@@ -212,6 +281,7 @@ impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
             outputs: OutputRecords(&model.emulators),
             settings: Cow::Borrowed(&model.settings),
             warnings: &model.warnings,
+            index_base: model.index_base as u8,
         }
     }
 }
@@ -243,6 +313,12 @@ impl ModelRecord<'_> {
             .enumerate()
             .map(|(output, record)| record.restore((&runs, output), &self.settings));
         let emulators: Vec<Emulator> = emulators.collect::<Result<_>>()?;
-        Ok(Model { runs, emulators, settings: self.settings.into_owned(), warnings: self.warnings })
+        Ok(Model {
+            runs,
+            emulators,
+            settings: self.settings.into_owned(),
+            warnings: self.warnings,
+            index_base: self.index_base.min(1).into(),
+        })
     }
 }

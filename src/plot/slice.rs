@@ -47,7 +47,8 @@ fn held_point(inputs: &[Input], source: &Source) -> Result<Vec<f64>> {
     Ok(point)
 }
 
-/// The mean of the output at `count` points, and if there is a `band` its two ends.
+/// The mean of the output at `count` points, and if there is a `band` its two ends. Under
+/// `noise_only` all three are the sd of the noise.
 fn predict(
     model: &Model,
     source: &Source,
@@ -60,14 +61,15 @@ fn predict(
         let rows = batch.min(count - first);
         let x = Array2::from_shape_fn((rows, inputs), |(i, k)| value(first + i, k));
         let [mut mean, mut sd, mut lower, mut upper] = [(); 4].map(|_| vec![0.0; rows * outputs]);
-        if band {
+        if band || source.options.noise_only {
             let room = [&mut mean[..], &mut sd, &mut lower, &mut upper];
             model.predict_interval(x.view(), source.options, room)?;
         } else {
             let room = Predictions { mean: Some(&mut mean), ..Predictions::default() };
             model.predict(x.view(), source.options, room)?;
         }
-        for (all, part) in all.iter_mut().zip([mean, lower, upper]) {
+        let parts = if source.options.noise_only { [&sd; 3] } else { [&mean, &lower, &upper] };
+        for (all, part) in all.iter_mut().zip(parts) {
             all.extend(&part[source.output * rows..][..rows]);
         }
     }
@@ -106,16 +108,22 @@ pub fn slice(model: &Model, options: &Options) -> Result<Report> {
     let count = values.iter().map(Vec::len).product();
     let [mean, lower, upper] = predict(model, &source, (count, value), along.len() == 1)?;
 
+    let name = if options.noise_only {
+        format!("sd of the noise on {}", source.name())
+    } else {
+        source.name().into()
+    };
     let mut panel = match <[Grid; 2]>::try_from(grids) {
-        Ok(grids) => surface(format!("Predicted {}", source.name()), grids, &mean),
+        Ok(grids) => surface(format!("Predicted {name}"), grids, &mean),
         Err(mut grid) => {
             let labels =
                 ["mean".into(), format!("{}% interval", brief(100.0 * options.level, 1.0))];
-            curve(grid.remove(0), Axis::new(source.name()), [&mean, &lower, &upper], labels)
+            let labels = if options.noise_only { Default::default() } else { labels };
+            curve(grid.remove(0), Axis::new(&name), [&mean, &lower, &upper], labels)
         }
     };
     // The runs lie in the slice only if it holds no input.
-    if along.len() == names.len() {
+    if along.len() == names.len() && !options.noise_only {
         let position = |row: usize, j: usize| {
             let Some(values) = values.get(j) else { return Some(runs.y[(row, source.output)]) };
             let x = runs.x[(row, along[j])];

@@ -5,11 +5,12 @@ use super::{INPUTS, OUTPUTS, Report};
 use crate::data::Runs;
 use crate::emulator::Emulator;
 use crate::error::Result;
-use crate::gp::kernel::{Factor, Part, Profile};
-use crate::gp::trend::term_name;
+use crate::gp::kernel::{Part, Profile};
+use crate::gp::trend::{Term, term_name};
 use crate::model::{Model, Options};
 use crate::surrogate::{Kind, Process};
 use ndarray::Array2;
+use std::collections::{BTreeMap, BTreeSet};
 
 fn heaviest(emulator: &Emulator) -> Process<'_> {
     emulator.surrogate.heaviest()
@@ -24,9 +25,10 @@ fn leading_part(emulator: &Emulator) -> &Part {
 }
 
 /// A value for each input: from its factor, or `ignored` if the kernel has none for it.
-fn by_input(emulator: &Emulator, ignored: f64, value: impl Fn(&Factor) -> f64) -> Vec<f64> {
+fn by_input(emulator: &Emulator, ignored: f64, value: impl Fn(&Part, usize) -> f64) -> Vec<f64> {
     let mut values = vec![ignored; emulator.runs.inputs.len()];
-    leading_part(emulator).factors.iter().for_each(|factor| values[factor.input] = value(factor));
+    let part = leading_part(emulator);
+    part.factors.iter().enumerate().for_each(|(k, factor)| values[factor.input] = value(part, k));
     values
 }
 
@@ -55,23 +57,22 @@ fn describe_runs(report: &mut Report, runs: &Runs) {
 
 fn describe_trend(report: &mut Report, model: &Model) {
     let (inputs, emulators) = (&model.runs.inputs, &model.emulators);
-    // Where outputs have different trends, the shorter are leading parts of the longest.
-    let terms = emulators.iter().map(|e| &heaviest(e).trend.terms).max_by_key(|terms| terms.len());
-    let terms = terms.expect("a model has an output");
+    // Outputs may have different trends, and a coefficient of 0 for the terms that they lack.
+    let mut seen = BTreeSet::new();
+    let terms =
+        emulators.iter().flat_map(|e| &heaviest(e).trend.terms).filter(|&term| seen.insert(term));
+    let terms = Vec::from_iter(terms);
     let mut powers = Array2::zeros((terms.len(), inputs.len()));
     for (row, term) in terms.iter().enumerate() {
         term.iter().for_each(|&(k, power)| powers[(row, k)] = power.into());
     }
     let coefficients = |emulator: &Emulator| {
         let (trend, response) = (heaviest(emulator).trend, &emulator.response);
-        let natural = trend.natural_coefficients().into_iter().zip(&trend.terms);
-        natural
-            .map(
-                |(beta, term)| {
-                    if term.is_empty() { response.output(beta) } else { response.scale * beta }
-                },
-            )
-            .collect()
+        let own = BTreeMap::from_iter(trend.terms.iter().zip(trend.natural_coefficients()));
+        let offset = |term: &Term| if term.is_empty() { response.centre } else { 0.0 };
+        let natural =
+            |&term| own.get(term).map_or(0.0, |beta| offset(term) + response.scale * beta);
+        terms.iter().map(natural).collect()
     };
     report.strings("trend_terms", terms.iter().map(|term| term_name(term, inputs)));
     report.array("trend_powers", powers, [Some("trend_terms"), INPUTS]);
@@ -81,7 +82,7 @@ fn describe_trend(report: &mut Report, model: &Model) {
 /// The noise variance as a share of the process variance.
 fn nugget(emulator: &Emulator) -> f64 {
     let (estimates, observed) = (heaviest(emulator).estimates, emulator.surrogate.observed());
-    let noise = estimates.noise * observed.new_noise.typical;
+    let noise = estimates.noise * observed.typical_noise;
     if estimates.variance() > 0.0 { noise / estimates.variance() } else { 0.0 }
 }
 
@@ -95,6 +96,15 @@ fn describe_solver(report: &mut Report, model: &Model) {
         report.scalars("prediction_neighbours", cells.iter().map(|c| c.neighbours as f64));
         report.scalars("cell_count", cells.iter().map(|c| c.count() as f64));
     }
+}
+
+/// Adds the rows that each output's fit set aside, filled out with NaN.
+pub(super) fn add_outlier_rows(report: &mut Report, model: &Model, index_base: usize) {
+    let lists = Vec::from_iter(model.emulators.iter().map(|emulator| &emulator.omitted.outliers));
+    let most = lists.iter().map(|rows| rows.len()).max().unwrap_or(0);
+    let row =
+        |(i, j): (usize, usize)| lists[j].get(i).map_or(f64::NAN, |row| (row + index_base) as f64);
+    report.array("outlier_rows", Array2::from_shape_fn((most, lists.len()), row), [None, OUTPUTS]);
 }
 
 /// What was fitted. Where members are averaged, the hyperparameters are the heaviest one's.
@@ -114,24 +124,34 @@ pub fn describe(model: &Model) -> Report {
     };
     report.strings("kernel", each().map(profiles));
     report.strings("noise", each().map(|e| noise_kind(e)));
+    report.strings("transform", each().map(|e| if e.response.log { "log" } else { "none" }));
+    report.scalars("expected_error", each().map(|e| e.expected_error.unwrap_or(f64::NAN)));
+    add_outlier_rows(&mut report, model, model.index_base);
+    report.column("index_base", None, [model.index_base as f64]);
 
     report.by_output(
         "length_scales",
         INPUTS,
-        each().map(|e| by_input(e, f64::INFINITY, |f| f.length * f.unit)),
+        each().map(|e| by_input(e, f64::INFINITY, Part::natural_length)),
     );
     let is_gaussian =
         |emulator| parts(emulator).iter().all(|part| part.profile == Profile::Gaussian);
     if each().any(is_gaussian) {
         let theta = |e| {
-            by_input(e, 0.0, |f| {
-                if is_gaussian(e) { 0.5 / (f.length * f.unit).powi(2) } else { f64::NAN }
+            by_input(e, 0.0, |part, k| {
+                if is_gaussian(e) { 0.5 / part.natural_length(k).powi(2) } else { f64::NAN }
             })
         };
         report.by_output("theta", INPUTS, each().map(theta));
     }
     if !model.settings.is_textbook() {
-        report.by_output("warps", INPUTS, each().map(|e| by_input(e, 0.0, |f| f.warp)));
+        report.by_output(
+            "warps",
+            INPUTS,
+            each().map(|e| by_input(e, 0.0, |part, k| part.factors[k].warp)),
+        );
+        let is_log = |part: &Part, k: usize| f64::from(part.factors[k].scale.knee.is_some());
+        report.by_output("log_inputs", INPUTS, each().map(|e| by_input(e, 0.0, is_log)));
         report.by_output(
             "member_weights",
             None,
@@ -139,8 +159,10 @@ pub fn describe(model: &Model) -> Report {
         );
     }
     describe_trend(&mut report, model);
-    report
-        .scalars("variance", each().map(|e| e.response.variance(heaviest(e).estimates.variance())));
+    report.scalars(
+        "variance",
+        each().map(|e| heaviest(e).estimates.variance() * e.response.scale * e.response.scale),
+    );
     report.scalars("nugget", each().map(|e| model.settings.nugget.unwrap_or_else(|| nugget(e))));
     report.scalars("noise_sd", each().map(Emulator::noise_sd));
     report.scalars(

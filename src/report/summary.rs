@@ -1,24 +1,27 @@
 //! What was fitted, in plain words.
 
-use super::round;
+use super::{FEW_OUTPUTS, listed, round};
 use crate::emulator::Emulator;
 use crate::error::counted;
 use crate::fit::Method;
 use crate::gp::kernel::{Form, Part};
 use crate::model::Model;
 use crate::surrogate::{Kind, Process};
+use statrs::statistics::Statistics;
 
 /// Whether the fit left a nugget.
 pub fn has_noise(emulator: &Emulator) -> bool {
     emulator.surrogate.processes().iter().any(|process| process.hyper.nugget > 0.0)
 }
 
-/// `none`, `known` or `estimated`.
+/// `none`, `known`, `estimated` or `varying`.
 pub fn noise_kind(emulator: &Emulator) -> &'static str {
-    match (has_noise(emulator), emulator.surrogate.observed().assumed.noise.is_given()) {
-        (false, _) => "none",
-        (true, true) => "known",
-        (true, false) => "estimated",
+    let assumed = &emulator.surrogate.observed().assumed;
+    match has_noise(emulator) {
+        false => "none",
+        true if assumed.noise.is_given() => "known",
+        true if assumed.shape.is_some() => "varying",
+        true => "estimated",
     }
 }
 
@@ -48,8 +51,65 @@ fn process_in_words(process: &Process) -> String {
     format!(
         "kernel {}{}; {known}{shape} trend",
         parts.iter().map(part_in_words).collect::<Vec<_>>().join(" plus "),
-        if warped { ", on warped inputs" } else { "" }
+        if warped {
+            ", on warped inputs"
+        } else if parts[0].rotation.is_some() {
+            ", on rotated inputs"
+        } else {
+            ""
+        }
     )
+}
+
+/// The expected error over the sd of the runs that the model rests on.
+fn error_share(emulator: &Emulator) -> Option<f64> {
+    let (error, values) = (emulator.expected_error?, &emulator.surrogate.observed().values);
+    let outputs = values.iter().map(|&value| emulator.response.output(value) / error.max(1e-300));
+    Some(outputs.population_std_dev().recip()).filter(|share| share.is_finite()).or(Some(0.0))
+}
+
+/// A value to two digits.
+fn rough(value: f64) -> String {
+    let two: f64 = format!("{value:.1e}").parse().expect("it is a number");
+    if (1e-4..1e6).contains(&two) { two.to_string() } else { format!("{two:e}") }
+}
+
+fn percent(share: f64) -> String {
+    if share < 1e-5 { "under 0.001%".into() } else { format!("{}%", rough(100.0 * share)) }
+}
+
+/// What to do about an error that is such a share of the output's sd.
+fn advice(emulator: &Emulator, share: f64) -> &'static str {
+    let is_noise = emulator.expected_error.is_some_and(|error| 2.0 * emulator.noise_sd() > error);
+    match share {
+        0.1.. if is_noise => {
+            "Much of that is noise, which more runs average out but do not remove."
+        }
+        0.1.. => "That is rough: add the runs that a suggestion gives, and update the model.",
+        _ => "Cross-validate, or validate on fresh runs, to confirm it.",
+    }
+}
+
+/// Lines about too many outputs to list, which name the worst.
+fn outputs_in_brief(model: &Model, lines: &mut Vec<String>) {
+    let mut shares =
+        Vec::from_iter(model.emulators.iter().filter_map(|one| Some((error_share(one)?, one))));
+    shares.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let count = model.emulators.len();
+    if let Some(&(middle, _)) = shares.get(shares.len() / 2) {
+        lines.push(format!(
+            "{count} outputs: expect errors of {} of an output's sd at the median. The worst:",
+            percent(middle)
+        ));
+        let line = |(share, one): &(f64, &Emulator)| {
+            format!("  {}: {} of its sd.", one.name(), percent(*share))
+        };
+        lines.extend(shares.iter().take(FEW_OUTPUTS).map(line));
+        lines.push(advice(shares[0].1, shares[0].0).into());
+    } else {
+        lines.push(format!("{count} outputs, each with a model of its own. The first:"));
+        output_in_words(model, &model.emulators[0], lines);
+    }
 }
 
 fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) {
@@ -58,16 +118,41 @@ fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) 
     if emulator.is_constant() && processes[0].estimates.variance() == 0.0 {
         return lines.push(format!("{name}: the same in every run."));
     }
-    if let [only] = &processes[..] {
-        lines.push(format!("{name}: {}.", process_in_words(only)));
-    } else {
-        lines.push(format!("{name}: an average of {} models.", processes.len()));
-        let line =
-            |p: &Process| format!("  {:.0}%: {}.", 100.0 * p.estimates.weight, process_in_words(p));
-        lines.extend(processes.iter().map(line));
+    let make_up = match &processes[..] {
+        [only] => process_in_words(only),
+        all => format!("an average of {} models", all.len()),
+    };
+    match emulator.expected_error.zip(error_share(emulator)) {
+        Some((error, share)) => {
+            lines.push(format!(
+                "{name}: expect errors of about {} at new points, {} of its sd.",
+                rough(error),
+                percent(share)
+            ));
+            lines.push(format!("  {}", advice(emulator, share)));
+            lines.push(format!("  Model: {make_up}."));
+        }
+        None => lines.push(format!("{name}: {make_up}.")),
     }
+    let line =
+        |p: &Process| format!("    {:.0}%: {}.", 100.0 * p.estimates.weight, process_in_words(p));
+    lines.extend(processes.iter().filter(|_| processes.len() > 1).map(line));
+    let factors = &processes[0].hyper.kernel.parts[0].factors;
+    let logs = factors.iter().filter(|factor| factor.scale.knee.is_some());
+    let logs = logs.map(|factor| model.runs.inputs[factor.input].name.clone());
+    let logs = Vec::from_iter(emulator.response.log.then(|| name.into()).into_iter().chain(logs));
+    lines.extend(listed("  On a log scale:", logs, 2));
     lines.push(if has_noise(emulator) {
-        format!("  Noise is {}, with sd {}.", noise_kind(emulator), round(emulator.noise_sd()))
+        let typically = if emulator.response.log || noise_kind(emulator) == "varying" {
+            " on average"
+        } else {
+            ""
+        };
+        format!(
+            "  Noise is {}, with sd {}{typically}.",
+            noise_kind(emulator),
+            round(emulator.noise_sd())
+        )
     } else if matches!(kind, Kind::Mixture(own) if own.members[0].miss(&own.observed).is_some()) {
         "  No noise was allowed, but the model misses the runs.".into()
     } else {
@@ -80,7 +165,6 @@ fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) 
              {neighbours} runs."
         ));
     }
-    let factors = &processes[0].hyper.kernel.parts[0].factors;
     for (end, sign) in [("low", 1.0), ("high", -1.0)] {
         let warped = factors.iter().filter(|factor| sign * factor.warp > 1.0);
         let names: Vec<&str> =
@@ -108,6 +192,10 @@ pub fn summary(model: &Model) -> Vec<String> {
     let (inputs, count) = (counted(runs.inputs.len(), "input"), counted(count, "run"));
     let mut lines =
         vec![format!("Gaussian-process emulator of {count}{repeats} with {inputs}, {how}.")];
-    model.emulators.iter().for_each(|emulator| output_in_words(model, emulator, &mut lines));
+    if model.emulators.len() > FEW_OUTPUTS {
+        outputs_in_brief(model, &mut lines);
+    } else {
+        model.emulators.iter().for_each(|emulator| output_in_words(model, emulator, &mut lines));
+    }
     lines
 }

@@ -43,7 +43,7 @@ pub(super) fn left_out_run(
     by_site: bool,
 ) -> (f64, f64) {
     let site = &observed.pooled[observed.layout.site_of_run[run]];
-    let others = site.without(observed.values[run], observed.assumed.noise.relative(run));
+    let others = site.without(observed.values[run], observed.noise_of_run(run));
     let mean = site.mean - error;
     let Some((others, noise)) = others.filter(|_| !by_site) else { return (mean, variance) };
     let gain = variance / (variance + nugget * noise).max(f64::MIN_POSITIVE);
@@ -168,7 +168,7 @@ impl Average<'_> {
         }
         let mixed = (0..count).map(|i| self.mix(|m| (means[(i, m)], variances[(i, m)])));
         let with_noise = |((mean, variance), x): ((f64, f64), _)| {
-            (mean, (variance + noise * self.observed.new_noise.variance_at(x)).sqrt())
+            (mean, (variance + noise * self.observed.noise_at(x)).sqrt())
         };
         let mixed: Vec<(f64, f64)> = mixed.zip(points.rows()).map(with_noise).collect();
         for (out, &(mean, _)) in block.mean.take().into_iter().flatten().zip(&mixed) {
@@ -197,6 +197,8 @@ impl Average<'_> {
                 }
             }
             for (i, &(_, sd)) in mixed.iter().enumerate() {
+                let of_noise = self.observed.noise_gradient(points.row(i));
+                slopes.row_mut(i).scaled_add(noise, &ndarray::aview1(&of_noise));
                 let chain = if sd > 0.0 { 0.5 / sd } else { 0.0 };
                 out.slice_mut(s![i, ..])
                     .zip_mut_with(&slopes.row(i), |to, from| *to = chain * from);

@@ -19,8 +19,11 @@ pub fn variance_shown(
     left_out: &[(f64, f64)],
     imagined: (f64, f64),
 ) -> f64 {
-    let square =
-        |(&(error, variance), site)| error * error / expected_square(hyper, site, variance);
+    /// An error that is no larger than rounding could as well be a few times larger.
+    const ROUNDING: f64 = 1e-13;
+    let square = |(&(error, variance), site)| {
+        (error * error + ROUNDING * ROUNDING) / expected_square(hyper, site, variance)
+    };
     let squares = left_out.iter().zip(sites).map(square).filter(|square: &f64| square.is_finite());
     let start = (imagined.0 * imagined.1, imagined.1);
     let (sum, count) = squares.fold(start, |(sum, count), square| (sum + square, count + 1.0));

@@ -310,7 +310,7 @@ impl Surrogate for Cells {
             let (left_out, estimates) = &by_cell[places[site].0];
             let (mean, variance) =
                 left_out_run((observed, self.hyper.nugget), run, left_out[places[site].1], by_site);
-            let noise = f64::from(include_noise) * observed.assumed.noise.relative(run);
+            let noise = f64::from(include_noise) * observed.noise_of_run(run);
             (mean, estimates.variance() * variance + estimates.noise * noise)
         };
         Ok(observed.layout.site_of_run.iter().enumerate().map(predict).collect())

@@ -4,7 +4,7 @@
 use super::Mixture;
 use crate::error::Result;
 use crate::gp::Functionals;
-use crate::gp::kernel::{Correlations, Factor, Form, Kernel, Part};
+use crate::gp::kernel::{Correlations, Factor, Form, Kernel, Part, Scale};
 use crate::gp::trend::{Term, Trend};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::{LANES, Matrix};
@@ -20,6 +20,7 @@ struct Axis {
     kernels: Vec<Option<Kernel>>,
     centres: Vec<f64>,
     joints: Vec<f64>,
+    scale: Scale,
     resolution: f64,
     has_kinks: bool,
 }
@@ -54,12 +55,18 @@ impl Axis {
         };
         let own = || kernels.iter().flatten().map(|kernel| &kernel.parts[0]);
         let factors = || own().map(|part| &part.factors[0]);
+        // The members of a fit share their scales.
+        let scale = factors().next().map_or(Scale::default(), |factor| factor.scale);
         Ok(Self {
             factors: kernels.iter().map(place).collect::<Result<_>>()?,
             centres: distinct(sites.column(input).iter().copied()),
             joints: distinct(
-                factors().filter(|factor| factor.warp != 0.0).flat_map(Factor::curved_range),
+                factors()
+                    .filter(|factor| factor.warp != 0.0)
+                    .flat_map(Factor::curved_range)
+                    .chain(scale.knee),
             ),
+            scale,
             resolution: factors().map(Factor::shortest_length).fold(f64::INFINITY, f64::min),
             has_kinks: own().any(|part| part.profile.is_matern()),
             kernels,
@@ -75,7 +82,7 @@ impl<'a> Expansion<'a> {
         for member in &mixture.members {
             let (posterior, scale) = (&member.posterior, member.estimates.weight * scale);
             for part in &posterior.hyper.kernel.parts {
-                if part.form == Form::Radial {
+                if !part.is_separable() {
                     return Ok(None);
                 }
                 parts.push(part);
@@ -175,7 +182,12 @@ impl<'a> Expansion<'a> {
         Ok(factors)
     }
 
-    /// The shortest length over which a factor changes; infinite if all are polynomials.
+    /// The scale on which the kernels see an input.
+    pub fn scale(&self, input: usize) -> Scale {
+        self.axes[input].scale
+    }
+
+    /// The shortest length on that scale over which a factor changes; infinite if all are polynomials.
     pub fn resolution(&self, input: usize) -> f64 {
         self.axes[input].resolution
     }

@@ -54,7 +54,7 @@ impl Mixture {
     /// A member conditioned on `observed`, whose sites start with this mixture's.
     fn extend(&self, exec: &Exec, member: &Member, observed: &Observed) -> Result<Member> {
         let (earlier, hyper) = (self.problem(member), member.posterior.hyper.clone());
-        let problem = member.reported_problem(observed);
+        let problem = member.process().reported_problem(observed);
         // A noisy repeat lowers its site's entry of R, on which the whole factor below it depends.
         let mut sites = earlier.pooled.iter().zip(problem.pooled);
         let (posterior, profiled) = if sites.all(|(a, b)| hyper.diagonal(a) == hyper.diagonal(b)) {
@@ -116,7 +116,7 @@ impl Surrogate for Mixture {
                 let nugget = self.members[m].posterior.hyper.nugget;
                 left_out_run((observed, nugget), run, by_member[m][site], by_site)
             });
-            (mean, variance + noise * observed.assumed.noise.relative(run))
+            (mean, variance + noise * observed.noise_of_run(run))
         };
         Ok(observed.layout.site_of_run.iter().enumerate().map(predict).collect())
     }
@@ -131,7 +131,8 @@ impl Surrogate for Mixture {
 
     fn likelihood(&self, exec: &Exec, along: &[Direction]) -> Result<Option<(f64, Vec<f64>)>> {
         let member = &self.members[0];
-        let mut likelihood = ExactLikelihood::new(exec, member.reported_problem(&self.observed))?;
+        let mut likelihood =
+            ExactLikelihood::new(exec, member.process().reported_problem(&self.observed))?;
         likelihood.reported(&self.observed, &member.posterior.hyper, along)
     }
 

@@ -1,6 +1,7 @@
 //! A model of one output in latent units, whichever way it is solved.
 //!
 //! [`Mixture`] conditions on all the runs at once, and [`Cells`] on those near each point.
+//! [`Guarded`] adds to either what the design cannot show.
 
 mod average;
 mod block;
@@ -8,8 +9,10 @@ pub mod calibration;
 mod cells;
 mod covariances;
 mod expansion;
+mod guarded;
 mod mixture;
 mod process;
+mod unseen;
 
 use crate::error::Result;
 use crate::gp::likelihood::Direction;
@@ -20,12 +23,14 @@ use crate::numeric::matrix::{Matrix, try_zeros};
 pub use block::{Block, Gradients};
 pub use cells::{Cells, Locality};
 pub use expansion::Expansion;
+pub use guarded::Guarded;
 pub use mixture::Mixture;
 use ndarray::{ArrayView1, ArrayView2};
 pub use process::{Estimates, Family, Member, Process};
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
+pub use unseen::Unseen;
 
 /// The type behind a surrogate, for those who save it or describe it.
 pub enum Kind<'a> {
@@ -63,6 +68,11 @@ pub trait Surrogate: Debug + Send + Sync {
 
     /// What it is.
     fn kind(&self) -> Kind<'_>;
+
+    /// What its variance allows for beyond its processes, if anything.
+    fn unseen(&self) -> Option<&Unseen> {
+        None
+    }
 
     /// The mean at a point, if that takes no allocation or lock.
     fn quick_mean(&self, x: ArrayView1<f64>) -> Option<f64>;
@@ -124,12 +134,33 @@ impl dyn Surrogate + '_ {
 
     /// The variance of the noise on a new run at a point.
     pub fn noise_at(&self, x: ArrayView1<f64>) -> f64 {
-        self.weighted(|process| process.estimates.noise) * self.observed().new_noise.variance_at(x)
+        self.weighted(|process| process.estimates.noise) * self.observed().noise_at(x)
+    }
+
+    /// Writes the results of a block, with the sd of the noise alone.
+    pub fn noise_moments(&self, exec: &Exec, mut block: Block) -> Result<()> {
+        let (points, (mut sds, mut slopes)) =
+            (block.points, (block.sd.take(), block.gradients.sd.take()));
+        self.moments(exec, false, block)?;
+        for (i, x) in points.rows().into_iter().enumerate() {
+            let sd = self.noise_at(x).sqrt();
+            sds.iter_mut().for_each(|sds| sds[i] = sd);
+            if let Some(slopes) = &mut slopes {
+                let chain = 0.5 * sd / self.observed().noise_at(x).max(f64::MIN_POSITIVE);
+                let of_variance = self.observed().noise_gradient(x);
+                slopes
+                    .row_mut(i)
+                    .iter_mut()
+                    .zip(of_variance)
+                    .for_each(|(to, from)| *to = chain * from);
+            }
+        }
+        Ok(())
     }
 
     /// The mean of [`Self::noise_at`] over the runs.
     pub fn typical_noise(&self) -> f64 {
-        self.weighted(|process| process.estimates.noise) * self.observed().new_noise.typical
+        self.weighted(|process| process.estimates.noise) * self.observed().typical_noise
     }
 
     /// The factor by which calibration has widened the variance.
@@ -165,7 +196,7 @@ impl dyn Surrogate + '_ {
         let values = [&old.values[..], &self.means(exec, points)?].concat();
         let mut assumed: Assumptions = old.assumed.clone();
         if let Noise::Known(variances) = &mut assumed.noise {
-            variances.extend(points.rows().into_iter().map(|x| old.new_noise.variance_at(x)));
+            variances.extend(points.rows().into_iter().map(|x| old.noise_at(x)));
         }
         let layout = Arc::new(old.layout.with_points(points)?);
         self.condition_on(exec, Observed::new(layout, values, assumed))

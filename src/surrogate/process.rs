@@ -17,8 +17,25 @@ pub enum Family {
     Unwarped,
     /// A Gaussian, and rougher detail that is mostly in one input at a time.
     Rough,
+    /// A plain Gaussian kernel.
+    Gaussian,
+    /// A plain product of Matern kernels.
+    Matern,
     /// A plain radial kernel.
     Radial,
+    /// A quadratic trend, with a plain kernel for what it leaves.
+    Quadratic,
+    /// A radial kernel on the axes along which another model changes most and least.
+    Rotated,
+    /// A Gaussian kernel on such axes.
+    Ridge,
+}
+
+impl Family {
+    /// Whether its kernel's axes are not the inputs.
+    pub fn is_rotated(self) -> bool {
+        matches!(self, Self::Rotated | Self::Ridge)
+    }
 }
 
 /// The numbers that a fit gives a process, beside its kernel and trend.
@@ -68,6 +85,22 @@ pub struct Process<'a> {
     pub estimates: Estimates,
 }
 
+impl<'a> Process<'a> {
+    /// The problem whose likelihood this process reports. A textbook model's is at its own variance,
+    /// which an update may have kept. A calibrated variance is no estimate, and is profiled out.
+    pub fn reported_problem(&self, observed: &'a Observed) -> Problem<'a> {
+        let mut problem = observed.problem(self.trend);
+        let Estimates { family, fitted_variance, .. } = self.estimates;
+        if family == Family::Textbook
+            && problem.variance == Variance::Profiled
+            && fitted_variance > 0.0
+        {
+            problem.variance = Variance::Known(fitted_variance);
+        }
+        problem
+    }
+}
+
 /// A process that is conditioned exactly on some sites.
 #[derive(Debug)]
 pub struct Member {
@@ -94,19 +127,5 @@ impl Member {
         let (hyper, weights) = (&self.posterior.hyper, self.posterior.weights.column(0));
         let size = (dot(weights, weights) / weights.len() as f64).sqrt();
         Some(hyper.jitter(&observed.pooled) * size).filter(|&miss| miss >= 1e-3)
-    }
-
-    /// The problem whose likelihood this member reports. A textbook model's is at its own variance,
-    /// which an update may have kept. A calibrated variance is no estimate, and is profiled out.
-    pub(super) fn reported_problem<'a>(&'a self, observed: &'a Observed) -> Problem<'a> {
-        let mut problem = observed.problem(&self.posterior.trend);
-        let Estimates { family, fitted_variance, .. } = self.estimates;
-        if family == Family::Textbook
-            && problem.variance == Variance::Profiled
-            && fitted_variance > 0.0
-        {
-            problem.variance = Variance::Known(fitted_variance);
-        }
-        problem
     }
 }

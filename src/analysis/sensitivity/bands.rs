@@ -25,12 +25,12 @@ fn residual_rule(form: &Expansion, input: usize, law: &Distribution) -> Result<R
     let panels = form.centres(input).len().div_ceil(4).clamp(4, 32);
     let mut cuts: Vec<f64> = (1..panels).map(|p| law.quantile(p as f64 / panels as f64)).collect();
     cuts.dedup();
-    law.rule(&cuts, |_| ORDER)
+    law.rule(&cuts, |_, _| ORDER)
 }
 
 /// The sd at each point of each input's grid, by quadrature.
 pub fn exact_sds(
-    form: &Expansion,
+    (emulator, form): (&Emulator, &Expansion),
     laws: &[Distribution],
     grids: &[Vec<f64>],
     exec: &Exec,
@@ -43,17 +43,30 @@ pub fn exact_sds(
         for (q, &weight) in rule.weights.iter().enumerate() {
             add_scaled(&mut means, weight, factors.column(q));
         }
-        Ok((means, form.mean_correlations(k, &rule)?))
+        Ok((means, form.mean_correlations(k, &rule)?, rule))
     })?;
     let (means, priors): (Vec<&[f64]>, Vec<&[f64]>) =
-        averages.iter().map(|(means, priors)| (&means[..], &priors[..])).unzip();
+        averages.iter().map(|(means, priors, _)| (&means[..], &priors[..])).unzip();
     let lines = all_but_one(&vec![1.0; terms], &means);
     let priors = all_but_one(&vec![1.0; priors[0].len()], &priors);
     let work = (grids.iter().map(Vec::len).sum::<usize>() * terms) as f64 * terms as f64 / 4.0;
     exec.map(work, 0..laws.len(), |k| {
         let mut values = form.factors(k, &grids[k])?;
         (0..values.cols()).for_each(|q| multiply(values.column_mut(q), &lines[k]));
-        Ok(form.variances(exec, &values, &priors[k])?.into_iter().map(f64::sqrt).collect())
+        let unseen = |held: f64| {
+            let mean = |input: usize, shape: &dyn Fn(f64) -> f64| {
+                if input == k {
+                    shape(held)
+                } else {
+                    averages[input].2.pairs().map(|(x, weight)| weight * shape(x)).sum()
+                }
+            };
+            let terms =
+                emulator.surrogate.unseen().into_iter().flat_map(|unseen| unseen.averages(mean));
+            emulator.response.scale * terms.fold(0.0, f64::hypot)
+        };
+        let variances = form.variances(exec, &values, &priors[k])?.into_iter().zip(&grids[k]);
+        Ok(variances.map(|(variance, &held)| variance.sqrt().hypot(unseen(held))).collect())
     })
 }
 

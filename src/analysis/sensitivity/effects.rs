@@ -143,7 +143,7 @@ impl Averages<'_> {
     fn sds(&self, form: Option<&Expansion>) -> Result<Vec<Vec<f64>>> {
         let Self { emulator, laws, grids, settings, exec } = *self;
         if let Some(form) = form {
-            return exact_sds(form, laws, grids, exec);
+            return exact_sds((emulator, form), laws, grids, exec);
         }
         if !emulator.surrogate.has_joint() {
             return Ok(grids.iter().map(|grid| vec![f64::NAN; grid.len()]).collect());

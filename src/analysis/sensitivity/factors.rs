@@ -4,6 +4,7 @@
 //! is far smoother than any one term. A rule is therefore judged on lines through the prediction.
 
 use crate::error::Result;
+use crate::gp::kernel::Scale;
 use crate::inputs::Distribution;
 use crate::inputs::sequence::Sequence;
 use crate::numeric::exec::Exec;
@@ -40,6 +41,9 @@ pub struct Moments {
 #[derive(Clone)]
 struct Ladder<'a> {
     law: &'a Distribution,
+    /// The scale on which panels are even, and the fewest of them that follow its curve.
+    scale: Scale,
+    least_panels: usize,
     support: (f64, f64),
     kinks: &'a [f64],
     joints: &'a [f64],
@@ -61,11 +65,28 @@ impl<'a> Ladder<'a> {
         let inside = centres.partition_point(|&x| x <= support.0)
             ..centres.partition_point(|&x| x < support.1);
         let kinks = centres.get(inside).filter(|_| f.has_kinks(input)).unwrap_or_default();
-        let reach = REACH * f.resolution(input);
+        let (scale, reach) = (f.scale(input), REACH * f.resolution(input));
+        let moved = |x: f64, by: f64| scale.value(scale.coordinate(x) + by);
+        let width = |(low, high): (f64, f64)| scale.coordinate(high) - scale.coordinate(low);
         let window = (centres.first().zip(centres.last()))
-            .map(|(low, high)| ((low - reach).max(support.0), (high + reach).min(support.1)))
-            .filter(|(low, high)| low < high && high - low < 0.5 * (support.1 - support.0));
-        Self { law, support, kinks, joints: f.joints(input), window, rung: 0, split_from: None }
+            .map(|(low, high)| {
+                (moved(*low, -reach).max(support.0), moved(*high, reach).min(support.1))
+            })
+            .filter(|&(low, high)| low < high && width((low, high)) < 0.5 * width(support));
+        // A polynomial follows a logarithm well over a factor of e^2.
+        let e_folds = scale.knee.map_or(0.0, |knee| width((support.0.max(knee), support.1)));
+        let least_panels = ((e_folds / 2.0).ceil() as usize).clamp(1, 32);
+        Self {
+            law,
+            scale,
+            least_panels,
+            support,
+            kinks,
+            joints: f.joints(input),
+            window,
+            rung: 0,
+            split_from: None,
+        }
     }
 
     /// The next rule: one Gauss rule, then even panels, and panels that end at the kinks as soon
@@ -84,19 +105,27 @@ impl<'a> Ladder<'a> {
             None => (16, size / 16, &[][..]),
         };
         self.rung += 1;
+        let (panels, scale) = (panels * self.least_panels, self.scale);
+        let edges = |(low, high): (f64, f64)| {
+            even_edges(scale.coordinate(low), scale.coordinate(high), panels)
+                .skip(1)
+                .take(panels - 1)
+                .map(move |t| scale.value(t))
+                .chain([low, high])
+        };
         let spans = [Some(self.support), self.window].into_iter().flatten();
-        let mut cuts: Vec<f64> =
-            spans.flat_map(|(low, high)| even_edges(low, high, panels)).collect();
+        let mut cuts: Vec<f64> = spans.flat_map(edges).collect();
         cuts.extend(kinks.iter().chain(self.joints));
         cuts.retain(|&cut| self.support.0 < cut && cut < self.support.1);
         cuts.sort_by(f64::total_cmp);
         cuts.dedup();
         // A sliver of a panel needs fewer nodes.
         let (low, high) = self.window.unwrap_or(self.support);
-        let share = |width: f64| (width * panels as f64 / (high - low)).sqrt().min(1.0);
+        let width = |from: f64, to: f64| scale.coordinate(to) - scale.coordinate(from);
+        let share = |from, to| (width(from, to) * panels as f64 / width(low, high)).sqrt().min(1.0);
         let split = self.split_from.is_some();
-        self.law.rule(&cuts, |width| {
-            if split { order } else { 2 + ((order - 2) as f64 * share(width)).round() as usize }
+        self.law.rule(&cuts, |from, to| {
+            if split { order } else { 2 + ((order - 2) as f64 * share(from, to)).round() as usize }
         })
     }
 
@@ -115,7 +144,7 @@ impl<'a> Ladder<'a> {
             let hides = |&centre: &f64| {
                 let above = rule.nodes.partition_point(|&node| node < centre);
                 let near = [above.saturating_sub(1), above.min(rule.nodes.len() - 1)];
-                let reach = 2.0 * f.resolution(input);
+                let reach = 2.0 * f.resolution(input) / self.scale.slope(centre);
                 near.iter().all(|&i| (rule.nodes[i] - centre).abs() > reach)
                     && self.law.cdf(centre + reach) - self.law.cdf(centre - reach) > TOLERANCE
             };
@@ -245,7 +274,9 @@ pub fn moments(f: &Expansion, laws: &[Distribution], exec: &Exec) -> Result<Vec<
         // No rule can beat the rounding in f, which a tiny shift of the nodes lays bare.
         let mut shifted = pilot.rule.clone();
         let span = shifted.nodes[shifted.nodes.len() - 1] - shifted.nodes[0];
-        shifted.nodes.iter_mut().for_each(|node| *node += SHIFT * span.min(f.resolution(input)));
+        shifted.nodes.iter_mut().for_each(|node| {
+            *node += SHIFT * span.min(f.resolution(input) / ladder.scale.slope(*node))
+        });
         let rounding = gap(&before, &Centred::new(f, input, shifted)?.along(lines)?);
         loop {
             exec.poll()?;

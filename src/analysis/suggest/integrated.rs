@@ -35,8 +35,8 @@ struct Reductions<'a> {
     cross: Matrix,
     /// The variance of a run at each point of the pool.
     variances: Vec<f64>,
-    /// The least such variance: that of the noise and of rounding.
-    noise: f64,
+    /// The least that each can be: that of the noise and of rounding.
+    noise: Vec<f64>,
     /// For each chosen run, its covariance with the pool over its sd.
     factors: Vec<Vec<f64>>,
     /// The fall in the weighted sum of variances that a run at each point would bring.
@@ -52,9 +52,12 @@ impl<'a> Reductions<'a> {
     ) -> Result<Self> {
         let joint = surrogate.joint(exec, points)?;
         let mut cross = joint.between(exec, 0..weights.len(), pool.clone())?;
-        let noise = surrogate.typical_noise() + surrogate.resolution();
-        let variances =
-            Vec::from_iter(joint.variances()[pool.clone()].iter().map(|own| own + noise));
+        let rounding = surrogate.resolution();
+        let noise =
+            Vec::from_iter(pool.clone().map(|i| surrogate.noise_at(points.row(i)) + rounding));
+        let variances = Vec::from_iter(
+            joint.variances()[pool.clone()].iter().zip(&noise).map(|(own, noise)| own + noise),
+        );
         let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
         let gain = |j: usize| {
             let column = cross.column_mut(j);
@@ -74,7 +77,7 @@ impl<'a> Reductions<'a> {
         let (sd, reach) = (self.variances[chosen].sqrt(), self.cross.column(chosen).to_vec());
         for (j, factor) in factor.iter_mut().enumerate() {
             *factor /= sd;
-            self.variances[j] = (self.variances[j] - *factor * *factor).max(self.noise);
+            self.variances[j] = (self.variances[j] - *factor * *factor).max(self.noise[j]);
             let column = self.cross.column_mut(j);
             add_scaled(column, -*factor / sd, &reach);
             let doubt = DISTRUST * self.joint.variances()[self.pool.start + j];

@@ -1,6 +1,7 @@
 //! Exact conditioning, through the Cholesky factor of R.
 
 mod functional;
+mod groups;
 mod likelihood;
 mod whitened;
 

@@ -65,7 +65,7 @@ impl Correlations {
     }
 
     /// The sum over the sites of `coefficients` times the kernel at a point. The coefficients are
-    /// zero past the last site. Up to 64 inputs it allocates nothing.
+    /// zero past the last site. Up to 96 inputs it allocates nothing.
     pub fn sum(&self, x: ArrayView1<f64>, coefficients: &[Lanes]) -> f64 {
         self.sum_and(x, coefficients, |_, _, _, _| {})
     }

@@ -10,8 +10,9 @@ use ndarray::{ArrayView1, ArrayView2};
 use smallvec::SmallVec;
 
 /// A placed point: z, dz/dx, and for shared Matern factors e^z and e^-z, each in whole vectors
-/// over the factors. It stays on the stack up to 64 inputs.
-pub(super) type Point = SmallVec<[Lanes; 32]>;
+/// over the factors. A mapped part has dz/du for dz/dx, and du/dx at the end. It stays on the stack
+/// up to 96 inputs.
+pub(super) type Point = SmallVec<[Lanes; 64]>;
 
 /// The constants that place [`LANES`] inputs at once.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +43,8 @@ pub(super) struct Correlator {
     /// Whether each factor must be evaluated in full. If not, one `exp` serves them all.
     factored: bool,
     warped: bool,
+    /// Whether a log scale or a rotation comes between the inputs and their coordinates u.
+    mapped: bool,
     /// Added to each unit coordinate and taken away again, which rounds it unless this is 0.
     rounder: f64,
     placements: Vec<Placement>,
@@ -60,12 +63,13 @@ impl Correlator {
         // A radial part varies with each input as a Gaussian does, given its slope base.
         let along = if part.form == Form::Radial { Profile::Gaussian } else { profile };
         let mut placements = vec![Placement::default(); d.div_ceil(LANES)];
+        let mapped = part.rotation.is_some() || part.factors.iter().any(|f| f.scale.knee.is_some());
         let mut rules = Vec::with_capacity(d);
         for (k, factor) in part.factors.iter().enumerate() {
             let (placement, lane) = (&mut placements[k / LANES], k % LANES);
             let rate = profile.rate() / factor.length;
-            placement.centre[lane] = factor.centre;
-            placement.per_unit[lane] = 1.0 / factor.unit;
+            (placement.centre[lane], placement.per_unit[lane]) =
+                if mapped { (0.0, 1.0) } else { (factor.centre, 1.0 / factor.unit) };
             placement.bend[lane] = warp::bend(factor.warp);
             [placement.curved[0][lane], placement.curved[1][lane]] =
                 warp::curved_range(placement.bend[lane]);
@@ -89,6 +93,7 @@ impl Correlator {
             rules,
             factored,
             warped,
+            mapped,
             rounder,
             placements,
             sites: empty,
@@ -120,12 +125,32 @@ impl Correlator {
 
     #[inline(always)]
     fn point_width(&self) -> usize {
-        self.placements.len() * if self.has_exponentials() { 4 } else { 2 }
+        self.placements.len()
+            * (usize::from(self.mapped) + if self.has_exponentials() { 4 } else { 2 })
     }
 
     /// Site `j` as a placed point.
     pub fn site(&self, j: usize) -> &[Lanes] {
         &self.points[j * self.point_width()..][..self.point_width()]
+    }
+
+    /// Writes the coordinates u where z will be, and du/dx at the end of the point.
+    fn map(&self, x: ArrayView1<f64>, point: &mut [Lanes]) {
+        let (count, d) = (self.placements.len(), self.rules.len());
+        let (head, chain) = point.split_at_mut(point.len() - count);
+        let (u, spare) = head.as_flattened_mut().split_at_mut(count * LANES);
+        for ((u, slope), factor) in
+            u.iter_mut().zip(chain.as_flattened_mut()).zip(&self.part.factors)
+        {
+            *u = factor.in_ranges(x[factor.input]).clamp(-1e100, 1e100);
+            *slope = factor.scale.slope(x[factor.input]) / factor.unit;
+        }
+        if let Some(rotation) = &self.part.rotation {
+            spare[..d].copy_from_slice(&u[..d]);
+            for (u, axis) in u.iter_mut().zip(rotation.rows()) {
+                *u = axis.iter().zip(&spare[..d]).map(|(part, u)| part * u).sum();
+            }
+        }
     }
 
     /// Writes in place, since moving a [`Point`] costs as much as twenty sites do.
@@ -134,8 +159,12 @@ impl Correlator {
         point.resize(self.point_width(), [0.0; LANES]);
         let point = point.as_mut_slice();
         let (count, exponentials) = (self.placements.len(), self.has_exponentials());
-        for (value, factor) in point.as_flattened_mut().iter_mut().zip(&self.part.factors) {
-            *value = x[factor.input];
+        if self.mapped {
+            self.map(x, point);
+        } else {
+            for (value, factor) in point.as_flattened_mut().iter_mut().zip(&self.part.factors) {
+                *value = x[factor.input];
+            }
         }
         vectorized!(simd => for (v, placement) in self.placements.iter().enumerate() {
             let (per_unit, rate) = (load(simd, &placement.per_unit), load(simd, &placement.rate));
@@ -284,6 +313,7 @@ impl Correlator {
         gradient: &mut [f64],
     ) {
         let stretches = point[self.placements.len()..].as_flattened();
+        let chain = point[point.len() - self.placements.len()..].as_flattened();
         vectorized!(simd => {
             for (base, coefficient) in bases.iter_mut().zip(coefficients) {
                 *base = (load(simd, base) * load(simd, coefficient)).to_array();
@@ -297,7 +327,15 @@ impl Correlator {
                         sum = load(simd, base).mul_add(rule.pair(point, sites).log_slope, sum);
                     }
                 });
-                gradient[factor.input] += sum.reduce_sum() * stretches[k];
+                let slope = sum.reduce_sum() * stretches[k];
+                match &self.part.rotation {
+                    None => gradient[factor.input] += if self.mapped { slope * chain[k] } else { slope },
+                    Some(rotation) => {
+                        for (j, other) in self.part.factors.iter().enumerate() {
+                            gradient[other.input] += slope * rotation[(k, j)] * chain[j];
+                        }
+                    }
+                }
             }
         });
     }

@@ -7,16 +7,19 @@ mod correlations;
 mod correlator;
 mod pairs;
 mod profile;
+mod scale;
 mod slopes;
 pub mod warp;
 
 use crate::data::Input;
 use crate::numeric::simd::EXP_LIMIT;
 pub use correlations::Correlations;
-use ndarray::ArrayView1;
+use ndarray::{Array2, ArrayView1};
 pub use profile::Profile;
+pub use scale::Scale;
 use serde::{Deserialize, Serialize};
 pub use slopes::triangle_bands;
+use std::sync::Arc;
 
 /// How a part combines its inputs.
 #[derive(
@@ -49,6 +52,8 @@ pub struct Factor {
     pub input: usize,
     /// Whether any two different values are a distance of 1 apart.
     pub categorical: bool,
+    /// The scale of the input, on which the centre and the unit are measured.
+    pub scale: Scale,
     /// The middle of the range over which the warp acts.
     pub centre: f64,
     /// The width of that range.
@@ -69,6 +74,7 @@ impl Factor {
         Self {
             input: index,
             categorical,
+            scale: Scale::default(),
             centre,
             unit: input.unit(),
             length: 1.0,
@@ -77,21 +83,35 @@ impl Factor {
         }
     }
 
+    /// [`Self::new`] on the log scale, for an input that is positive and varies.
+    pub fn logarithmic(index: usize, input: &Input) -> Self {
+        let (low, high) = (input.low.ln(), input.high.ln());
+        let (centre, unit) = (low.midpoint(high), high - low);
+        Self { scale: Scale::log_above(input.low), centre, unit, ..Self::new(index, input) }
+    }
+
+    /// The coordinate of a value in which the range runs from -1/2 to 1/2, before any warp.
+    #[inline]
+    pub fn in_ranges(&self, x: f64) -> f64 {
+        (self.scale.coordinate(x) - self.centre) / self.unit
+    }
+
     /// Where a warp straightens out, in the input's units. Its second derivative jumps there.
     pub fn curved_range(&self) -> [f64; 2] {
-        warp::curved_range(warp::bend(self.warp)).map(|u| self.centre + u * self.unit)
+        warp::curved_range(warp::bend(self.warp))
+            .map(|u| self.scale.value(self.centre + u * self.unit))
     }
 
     /// Whether some of the values lie so many length scales from the centre that the exponential
     /// of that distance is close to overflow.
     pub fn is_steep(&self, profile: Profile, values: ArrayView1<f64>) -> bool {
-        let reach = values.fold(0.0_f64, |reach, x| reach.max((x - self.centre).abs()));
-        let beyond = (reach - self.unit / 2.0).max(0.0);
+        let reach = values.fold(0.0_f64, |reach, &x| reach.max(self.in_ranges(x).abs()));
+        let beyond = (reach - 0.5).max(0.0) * self.unit;
         let lengths = 0.5 / self.length + 2.0 * beyond / self.shortest_length();
         !self.categorical && profile.rate() * lengths > 0.9 * EXP_LIMIT
     }
 
-    /// The shortest distance, in the input's units, that the warp stretches to one length scale.
+    /// The shortest distance, on the input's scale, that the warp stretches to one length scale.
     pub fn shortest_length(&self) -> f64 {
         self.length * self.unit * (-self.warp.abs() / 2.0).exp()
     }
@@ -108,6 +128,28 @@ pub struct Part {
     pub form: Form,
     /// The inputs that matter.
     pub factors: Vec<Factor>,
+    /// An orthogonal matrix that turns the inputs, in ranges. Factor j's length scale is then along
+    /// its row j. A turned part has no shares, warps or categorical inputs.
+    pub rotation: Option<Arc<Array2<f64>>>,
+}
+
+impl Part {
+    /// Whether it is a product of functions of one input each.
+    pub fn is_separable(&self) -> bool {
+        self.form == Form::Product && self.rotation.is_none()
+    }
+
+    /// The length scale along factor `k`'s input at the middle of its range, in the input's units.
+    pub fn natural_length(&self, k: usize) -> f64 {
+        let factor = &self.factors[k];
+        let turned = |rotation: &Arc<Array2<f64>>| {
+            let rates =
+                self.factors.iter().zip(rotation.column(k)).map(|(axis, part)| part / axis.length);
+            rates.fold(0.0, f64::hypot).recip()
+        };
+        let length = self.rotation.as_ref().map_or(factor.length, turned);
+        length * factor.unit / factor.scale.slope(factor.scale.value(factor.centre))
+    }
 }
 
 /// The covariance of the process between two points, as a multiple of its variance parameter.
@@ -134,7 +176,7 @@ pub enum Parameter {
 impl Kernel {
     /// A kernel of one part.
     pub fn single(profile: Profile, form: Form, factors: Vec<Factor>) -> Self {
-        Self { parts: vec![Part { weight: 1.0, profile, form, factors }] }
+        Self { parts: vec![Part { weight: 1.0, profile, form, factors, rotation: None }] }
     }
 
     /// The kernel between a point and itself.

@@ -1,12 +1,13 @@
 //! Coordinates in which sites that the kernel correlates strongly are close.
 
 use crate::data::Input;
-use crate::gp::kernel::{Factor, Kernel, warp};
+use crate::gp::kernel::{Factor, Kernel, Scale, warp};
 use crate::numeric::simd::*;
 
 /// One input as a coordinate.
 #[derive(Clone, Debug)]
 pub struct Axis {
+    scale: Scale,
     centre: f64,
     unit: f64,
     bend: f64,
@@ -32,12 +33,19 @@ impl Axis {
         let axis = |(factor, curvature): (Factor, f64)| {
             // An inert input still tells apart the sites that differ in nothing else.
             let rate = (curvature / greatest).sqrt().max(1e-9);
-            let Factor { centre, unit, .. } = factor;
+            let Factor { scale, centre, unit, .. } = factor;
             if factor.categorical {
                 // A cut between two codes is then a whole reach from both.
-                Self { centre, unit, bend: 0.0, rate: 2.0 * rate, reach: rate }
+                Self { scale, centre, unit, bend: 0.0, rate: 2.0 * rate, reach: rate }
             } else {
-                Self { centre, unit, bend: warp::bend(factor.warp), rate, reach: f64::INFINITY }
+                Self {
+                    scale,
+                    centre,
+                    unit,
+                    bend: warp::bend(factor.warp),
+                    rate,
+                    reach: f64::INFINITY,
+                }
             }
         };
         factors.into_iter().zip(curvatures).map(axis).collect()
@@ -45,7 +53,7 @@ impl Axis {
 
     /// The coordinate of a value of the input.
     pub fn place(&self, x: f64) -> f64 {
-        let u = ((x - self.centre) / self.unit).clamp(-1e100, 1e100);
+        let u = ((self.scale.coordinate(x) - self.centre) / self.unit).clamp(-1e100, 1e100);
         let [low, high] = warp::curved_range(self.bend);
         vectorized!(simd => {
             let curved = [splat(simd, low), splat(simd, high)];

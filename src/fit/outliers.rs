@@ -1,0 +1,157 @@
+//! Runs that the others contradict: a sentinel such as -9999, or a slip in copying.
+//!
+//! Suspects come cheaply, from the values alone or from a fit that they have spoilt. They are set
+//! aside only if a fit without them bears that out.
+
+use super::observe::Task;
+use super::output::Fitted;
+use crate::error::Result;
+use crate::gp::Observed;
+use crate::numeric::exec::Exec;
+use crate::surrogate::{Cells, Estimates, Family, Locality, Process, Surrogate};
+use ndarray::Axis;
+
+/// A value that lies so many ranges of the other runs away from them is no output of the same kind.
+const ABSURD: f64 = 30.0;
+/// A run is contradicted if it is missed by so many times the worst miss among the others...
+const GAP: f64 = 6.0;
+/// ...or by this many, if it only goes further the way that its surroundings lean.
+const LEANING_GAP: f64 = 100.0;
+/// The most sites among which slips are sought. Sentinels are found among any number.
+const MOST_SITES: usize = 100_000;
+
+/// The most of `count` runs that may be set aside. More are a part of the simulator's behaviour.
+fn most(count: usize) -> usize {
+    if count < 8 { 0 } else { (count / 10).max(1) }
+}
+
+/// The rows that lie [`ABSURD`]ly far from all the rest.
+pub fn sentinels(task: &Task) -> Vec<usize> {
+    let y = task.runs.y.column(task.output);
+    let mut sorted = y.to_vec();
+    let median = *sorted.select_nth_unstable_by(y.len() / 2, f64::total_cmp).1;
+    sorted.iter_mut().for_each(|value| *value = (*value - median).abs());
+    let (_, _, far) = sorted.select_nth_unstable_by(y.len() - 1 - most(y.len()), f64::total_cmp);
+    far.sort_unstable_by(f64::total_cmp);
+    let gaps = sorted[y.len() - 1 - most(y.len())..].windows(2);
+    let edge = gaps
+        .filter(|pair| pair[0] > 0.0)
+        .find(|pair| pair[1] > ABSURD * pair[0])
+        .map(|pair| pair[1]);
+    edge.map_or(Vec::new(), |edge| {
+        (0..y.len()).filter(|&row| (y[row] - median).abs() >= edge).collect()
+    })
+}
+
+/// The error and the variance of predicting each run from a couple of hundred sites around it.
+fn local_errors(exec: &Exec, process: Process, observed: Observed) -> Result<Vec<(f64, f64)>> {
+    // A textbook process is not calibrated cell by cell, which would hide what is sought.
+    let estimates = Estimates { family: Family::Textbook, ..process.estimates };
+    let locality = Locality { neighbours: 192, block_neighbours: None, sharers: usize::MAX };
+    let cells = Cells::new(exec, observed, Process { estimates, ..process }, locality)?;
+    let left_out = cells.leave_out(exec, true, true)?.into_iter().zip(&cells.observed().values);
+    Ok(left_out.map(|((mean, variance), value)| (value - mean, variance.max(1e-300))).collect())
+}
+
+/// The rows whose removal, one after another, leaves a fit with far smaller errors, if any do.
+pub fn suspects(exec: &Exec, fitted: &Fitted, count: usize) -> Result<Vec<usize>> {
+    /// An error that is under a twentieth of the range does too little harm to be looked into.
+    const HARMFUL: f64 = 0.1;
+    /// The most slips that can hide one another and still be found.
+    const ROUNDS: usize = 8;
+    let (process, mut observed) =
+        (fitted.surrogate.heaviest(), fitted.surrogate.observed().clone());
+    let (mut rows, mut suspects, mut least) =
+        (fitted.omitted.kept(count), Vec::new(), f64::INFINITY);
+    let room = most(count).saturating_sub(fitted.omitted.outliers.len()).min(ROUNDS);
+    for round in (0..=room).filter(|_| room > 0 && fitted.surrogate.observed().size() <= MOST_SITES)
+    {
+        let errors = local_errors(exec, process, observed.clone())?;
+        if round > 0 && errors.iter().all(|(error, _)| 2.0 * error.abs() < least) {
+            return Ok(suspects);
+        }
+        let squares =
+            Vec::from_iter(errors.iter().map(|(error, variance)| error * error / variance));
+        let worst = (0..rows.len())
+            .max_by(|&a, &b| squares[a].total_cmp(&squares[b]))
+            .expect("there are runs");
+        // The greatest of n squared normal errors is about 2 log n.
+        let (n, size) = (rows.len() as f64, errors[worst].0.abs());
+        if super::knob("dbg", 0.0) > 0.0 {
+            let big = (0..rows.len())
+                .max_by(|&a, &b| errors[a].0.abs().total_cmp(&errors[b].0.abs()))
+                .unwrap();
+            eprintln!(
+                "round {round} worst {} size {size} z {} big {} {} z {}",
+                rows[worst],
+                squares[worst] * n / squares.iter().sum::<f64>(),
+                rows[big],
+                errors[big].0,
+                squares[big] * n / squares.iter().sum::<f64>()
+            );
+        }
+        if !(size > HARMFUL
+            && squares[worst] * n > (2.0 * n.ln()).min(n / 3.0) * squares.iter().sum::<f64>())
+        {
+            break;
+        }
+        let (sites, values) = (&observed.layout.site_of_run, &observed.values);
+        let is_copy = |&run: &usize| sites[run] == sites[worst] && values[run] == values[worst];
+        let (copies, others): (Vec<usize>, Vec<usize>) = (0..rows.len()).partition(is_copy);
+        suspects.extend(copies.iter().map(|&run| rows[run]));
+        (rows, least) = (others.iter().map(|&run| rows[run]).collect(), least.min(size));
+        observed = observed.subset(&others)?;
+        if observed.size() < process.trend.estimated.len() + 3 {
+            break;
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// Whether a fit contradicts every one of the outliers that it was made without.
+pub fn are_contradicted(exec: &Exec, task: &Task, fitted: &Fitted) -> Result<bool> {
+    let (Fitted { response, surrogate, omitted, .. }, runs) = (fitted, task.runs);
+    let observed = surrogate.observed();
+    let some = Vec::from_iter(
+        (0..observed.values.len()).filter(|&run| observed.layout.site_of_run[run] < MOST_SITES),
+    );
+    let errors = local_errors(exec, surrogate.heaviest(), observed.subset(&some)?)?;
+    let (mut latent_miss, mut natural_miss) = (0.0_f64, 0.0_f64);
+    for (&(error, _), &run) in errors.iter().zip(&some) {
+        let value = observed.values[run];
+        latent_miss = latent_miss.max(error.abs());
+        natural_miss =
+            natural_miss.max((response.output(value) - response.output(value - error)).abs());
+    }
+    let mut others = Vec::from_iter(observed.values.iter().map(|&value| response.output(value)));
+    others.sort_unstable_by(f64::total_cmp);
+    let (low, high) = (others[0], others[others.len() - 1]);
+    let means = surrogate.means(exec, runs.x.select(Axis(0), &omitted.outliers).view())?;
+    let is_contradicted = |(&row, mean): (&usize, f64)| {
+        let (y, expected) = (runs.y[(row, task.output)], response.output(mean));
+        let gap = if response.admits(y) {
+            (response.latent(y) - mean).abs() / latent_miss
+        } else {
+            (y - expected).abs() / natural_miss
+        };
+        // The share of the runs that the prediction passes, in the direction of a new extreme.
+        let below = others.partition_point(|&other| other < expected) as f64 / others.len() as f64;
+        let lean = if y > high {
+            below
+        } else if y < low {
+            1.0 - below
+        } else {
+            0.0
+        };
+        if super::knob("dbg", 0.0) > 0.0 {
+            eprintln!("row {row} gap {gap} lean {lean}");
+        }
+        if (y - expected).abs() > ABSURD * (high - low) || lean < 0.5 {
+            gap > GAP
+        } else {
+            lean < 0.9 && gap > LEANING_GAP
+        }
+    };
+    // Where all the others are equal, the suspects are all that is known of the simulator.
+    Ok(low < high && omitted.outliers.iter().zip(means).all(is_contradicted))
+}

@@ -1,0 +1,172 @@
+//! A candidate that has been conditioned, and tested on runs that were left out.
+//!
+//! Each site is left out by itself, unless the sites share values, as on a grid or along a sweep.
+//! Then all the sites with one value of an input are left out together, for each input in turn.
+
+use super::search::Search;
+use super::space::Candidate;
+use crate::data::shared::partitions;
+use crate::data::zeros;
+use crate::error::Result;
+use crate::gp::noise::Pooled;
+use crate::gp::{Exact, Hyper};
+use crate::surrogate::calibration::{expected_square, variance_shown};
+use crate::surrogate::{Family, Member};
+use ndarray::Array2;
+
+/// The results of leaving out the sites in one way.
+struct Test {
+    sites: Vec<usize>,
+    /// The error at each of them, and the function's variance there over sigma^2.
+    left_out: Vec<(f64, f64)>,
+    /// The number of groups that they were left out in.
+    groups: usize,
+}
+
+impl Test {
+    fn mean_square(&self) -> f64 {
+        self.left_out.iter().map(|(error, _)| error * error).sum::<f64>() / self.sites.len() as f64
+    }
+}
+
+/// A model with its errors at runs that it has not seen.
+pub struct Scored {
+    /// The model, not yet calibrated.
+    pub member: Member,
+    /// The number of its hyperparameters that the runs settle.
+    pub parameters: f64,
+    /// The number of independent sites that its errors are worth.
+    pub evidence: f64,
+    /// The objective of its search.
+    pub value: f64,
+    /// Whether that search may have missed fine detail.
+    pub leaves_detail: bool,
+    tests: Vec<Test>,
+}
+
+impl Scored {
+    /// Conditions a candidate on the first `size` sites.
+    pub fn new(
+        Search { exec, plan, .. }: Search,
+        candidate: &Candidate,
+        size: usize,
+    ) -> Result<Self> {
+        let (member, problem) =
+            (candidate.condition(exec, plan, size)?, candidate.problem(plan, size));
+        let left_out = member.posterior.keep_left_out(exec, &problem)?.to_vec();
+        let single = Test { sites: Vec::from_iter(0..size), left_out, groups: size };
+        let partitions = partitions(problem.sites(), &plan.observed.layout.inputs);
+        let groups: Vec<&[usize]> = partitions.iter().flatten().map(Vec::as_slice).collect();
+        let mut results = member.posterior.leave_groups_out(exec, &problem, &groups)?.into_iter();
+        let mut tests = Vec::new();
+        for partition in &partitions {
+            let mut test =
+                Test { sites: Vec::new(), left_out: Vec::new(), groups: partition.len() };
+            for (group, left_out) in partition.iter().zip(&mut results) {
+                test.sites.extend(group.iter().filter(|_| left_out.is_some()));
+                test.left_out.extend(left_out.into_iter().flatten());
+            }
+            tests.extend((!test.sites.is_empty()).then_some(test));
+        }
+        // The sites of a group count as one, as far as each is predicted better with the others.
+        let hardest = tests.iter().max_by(|a, b| a.mean_square().total_cmp(&b.mean_square()));
+        let evidence = hardest.map_or(size as f64, |test| {
+            let apart = (single.mean_square() / test.mean_square()).min(1.0);
+            test.groups as f64 + (size - test.groups) as f64 * apart
+        });
+        if tests.is_empty() {
+            tests.push(single);
+        }
+        // The first axis of a rotation has an angle for each other input.
+        let angles = if candidate.family.is_rotated() { plan.factors.len() - 1 } else { 0 };
+        Ok(Self {
+            member,
+            parameters: candidate.effective_parameters + angles as f64,
+            evidence,
+            value: candidate.value - 2.0 * candidate.trend.log_units(),
+            leaves_detail: candidate.leaves_detail(size),
+            tests,
+        })
+    }
+
+    /// The kind of model.
+    pub fn family(&self) -> Family {
+        self.member.estimates.family
+    }
+
+    /// The family and the hyperparameters, and nothing that is large.
+    pub fn into_hyper(self) -> (Family, Hyper) {
+        (self.family(), self.member.posterior.hyper)
+    }
+
+    /// The gradient of the mean at the first `size` sites.
+    pub fn gradients(&self, sites: &Array2<f64>, size: usize) -> Result<Array2<f64>> {
+        let mut gradients = zeros(size, sites.ncols())?;
+        for (x, gradient) in sites.rows().into_iter().zip(gradients.rows_mut()) {
+            self.member
+                .posterior
+                .mean_and_gradient(x, gradient.into_slice().expect("rows are contiguous"));
+        }
+        Ok(gradients)
+    }
+
+    /// The hyperparameters for each independent site, given how many those are.
+    pub fn leverage(&self, evidence: f64) -> f64 {
+        (self.parameters / evidence).min(1.0)
+    }
+
+    /// A size of the errors between their mean, which is steady, and their RMS, which is what
+    /// counts. `measure` turns a site and its latent error into the error that is wanted. A new
+    /// point differs from the runs in every input, so the squares of the tests add.
+    pub fn typical_error(&self, measure: impl Fn(usize, f64) -> f64) -> f64 {
+        let square = |test: &Test| {
+            let errors =
+                test.sites.iter().zip(&test.left_out).map(|(&site, own)| measure(site, own.0));
+            let (sum, squares) =
+                errors.fold((0.0, 0.0), |(sum, squares), e| (sum + e.abs(), squares + e * e));
+            sum * squares.sqrt() / (test.sites.len() as f64).powf(1.5)
+        };
+        self.tests.iter().map(square).sum::<f64>().sqrt().max(1e-14)
+    }
+
+    /// The log of the error that is expected at new points, up to a constant. A kernel that costs
+    /// the exact indices must be better by a fifth.
+    pub fn score(&self, evidence: f64) -> f64 {
+        let is_separable = self.member.posterior.hyper.kernel.parts[0].is_separable();
+        let handicap = if is_separable { 0.0 } else { 0.2 };
+        let score = self.typical_error(|_, error| error).ln() + self.leverage(evidence) + handicap;
+        if score.is_nan() { f64::INFINITY } else { score }
+    }
+
+    /// Each site of each test in turn, with its error and variance.
+    pub fn left_out(&self) -> impl Iterator<Item = (usize, (f64, f64))> + Clone {
+        self.tests
+            .iter()
+            .flat_map(|test| test.sites.iter().copied().zip(test.left_out.iter().copied()))
+    }
+
+    /// The sigma^2 that the errors of the least forgiving test call for.
+    pub fn variance_shown(&self, pooled: &[Pooled]) -> f64 {
+        let shown = |test: &Test| {
+            let sites = Vec::from_iter(test.sites.iter().map(|&site| pooled[site]));
+            variance_shown(&self.member.posterior.hyper, &sites, &test.left_out, (0.0, 0.0))
+        };
+        self.tests.iter().map(shown).fold(0.0, f64::max)
+    }
+
+    /// Whether averaging with another model would gain nothing for its time in every prediction.
+    pub fn is_like(&self, other: &Self, pooled: &[Pooled]) -> bool {
+        /// With fewer sites, two models can agree on the runs left out and differ elsewhere.
+        const LEAST_SITES: f64 = 50.0;
+        /// The squared gap, as a share of the squared error. An average gains a quarter of it.
+        const GAP: f64 = 0.1;
+        let Exact { hyper, .. } = &self.member.posterior;
+        let (mut gap, mut misfit) = (0.0, 0.0);
+        for ((site, (error, variance)), (_, (theirs, _))) in self.left_out().zip(other.left_out()) {
+            let expected = expected_square(hyper, &pooled[site], variance).max(1e-300);
+            gap += (error - theirs).powi(2);
+            misfit += error * error * (1.0 - hyper.nugget * pooled[site].noise / expected);
+        }
+        self.evidence >= LEAST_SITES && gap < GAP * misfit
+    }
+}

@@ -1,0 +1,53 @@
+//! Leaving out several sites together.
+//!
+//! With P the precision of the residuals from the trend, the errors of predicting the sites B from
+//! the rest are P_BB^-1 w_B, and their covariance over sigma^2 is P_BB^-1 (Ginsbourger and Schaerer
+//! 2021).
+
+use super::{Exact, Factored};
+use crate::error::Result;
+use crate::gp::Problem;
+use crate::numeric::exec::Exec;
+use crate::numeric::linalg::{Cholesky, add_square};
+use crate::numeric::matrix::{Matrix, padded};
+
+/// The error and the variance at each site of a group.
+type LeftOut = Option<Vec<(f64, f64)>>;
+
+impl Exact {
+    /// For each group, what [`Self::leave_one_out`] gives at each of its sites when all of them are
+    /// left out. It is `None` where the other sites do not settle the trend.
+    pub fn leave_groups_out(
+        &self,
+        exec: &Exec,
+        problem: &Problem,
+        groups: &[&[usize]],
+    ) -> Result<Vec<LeftOut>> {
+        if groups.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (Factored { cholesky, gls }, n) = (&*self.factored(exec, problem)?, problem.size());
+        let (mut inverse, trend) =
+            (Matrix::zeros(padded(n), padded(n))?, gls.trend_directions(cholesky)?);
+        cholesky.inverse_transpose(exec, &mut inverse)?;
+        let work = groups.iter().map(|group| (group.len().pow(2) * n) as f64).sum();
+        exec.map(work, groups, |&group| {
+            let mut precision = Cholesky::new(group.len())?;
+            for (sign, matrix, count) in [(1.0, &inverse, n), (-1.0, &trend, trend.cols())] {
+                let rows = Matrix::from_fn(group.len(), count, |i, j| matrix[(group[i], j)])?;
+                add_square(exec, precision.matrix_mut(), sign, &rows)?;
+            }
+            if !precision.factorize(exec)? {
+                return Ok(None);
+            }
+            let mut errors: Vec<f64> = group.iter().map(|&site| self.weights[(site, 0)]).collect();
+            precision.whiten(&mut errors);
+            precision.back_substitute(&mut errors);
+            let variances = precision.inverse_diagonal(exec, 0)?.into_iter().zip(group);
+            let variances = variances.map(|(whole, &site)| {
+                (whole - self.hyper.diagonal(&problem.pooled[site])).max(0.0)
+            });
+            Ok(Some(errors.into_iter().zip(variances).collect()))
+        })
+    }
+}

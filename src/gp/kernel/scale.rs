@@ -1,0 +1,33 @@
+//! The scale on which a kernel sees an input: its own, or that of its logarithm.
+
+/// t(x) = x, or with a knee, log x from the knee up and its tangent below. A point under the runs,
+/// even at zero or less, so stays at a finite distance from them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Scale {
+    /// Where the logarithm ends, if there is one.
+    pub knee: Option<f64>,
+}
+
+impl Scale {
+    /// The log scale of runs that start at `low`, which holds for a decade below them.
+    pub fn log_above(low: f64) -> Self {
+        Self { knee: Some(low / 10.0) }
+    }
+
+    /// t(x).
+    #[inline]
+    pub fn coordinate(self, x: f64) -> f64 {
+        self.knee.map_or(x, |knee| x.max(knee).ln() + (x - knee).min(0.0) / knee)
+    }
+
+    /// dt/dx.
+    #[inline]
+    pub fn slope(self, x: f64) -> f64 {
+        self.knee.map_or(1.0, |knee| 1.0 / x.max(knee))
+    }
+
+    /// The x that has a coordinate.
+    pub fn value(self, t: f64) -> f64 {
+        self.knee.map_or(t, |knee| t.max(knee.ln()).exp() + (t - knee.ln()).min(0.0) * knee)
+    }
+}

@@ -1,0 +1,164 @@
+//! Behaviour that a design cannot show, as random terms that are zero at every run.
+//!
+//! No likelihood can settle their sizes, so those are fixed. Each term is a standard normal
+//! coefficient times a product of functions of one input.
+
+use crate::data::Layout;
+use crate::gp::kernel::{Kernel, Scale};
+use ndarray::ArrayView1;
+
+/// The bend beyond the runs: the sd one range outside them, over the typical change across them.
+const BEND: f64 = 0.05;
+/// The most inputs whose interactions get terms. Those with the steepest slopes are taken.
+const MOST_PAIRED: usize = 64;
+
+/// A function of one input.
+#[derive(Clone, Copy, Debug)]
+enum Shape {
+    /// The square of the distance outside the runs, in their ranges on a scale.
+    Beyond { low: f64, high: f64, scale: Scale },
+    /// The parabola through 0 at two values and 1 midway.
+    Between(f64, f64),
+    /// The distance from a value, in units.
+    From { base: f64, unit: f64 },
+}
+
+impl Shape {
+    /// The value and the slope. Past a million ranges it grows no more, and so stays finite.
+    #[inline]
+    fn at(self, x: f64) -> (f64, f64) {
+        let limited = |u: f64| u.clamp(-1e6, 1e6);
+        match self {
+            Self::Beyond { low, high, .. } if (low..=high).contains(&x) => (0.0, 0.0),
+            Self::Beyond { low, high, scale } => {
+                let [from, to, at, edge] =
+                    [low, high, x, x.clamp(low, high)].map(|x| scale.coordinate(x));
+                let excess = limited((at - edge) / (to - from));
+                (excess * excess, 2.0 * excess * scale.slope(x) / (to - from))
+            }
+            Self::Between(low, high) => {
+                let u = limited((x - low) / (high - low));
+                (4.0 * u * (1.0 - u), 4.0 * (1.0 - 2.0 * u) / (high - low))
+            }
+            Self::From { base, unit } => (limited((x - base) / unit), 1.0 / unit),
+        }
+    }
+}
+
+/// A size times one or two shapes, each of an input.
+#[derive(Clone, Debug)]
+struct Term {
+    size: f64,
+    first: (usize, Shape),
+    second: Option<(usize, Shape)>,
+}
+
+/// The terms of one design, in latent units, in which the runs span about 2.
+#[derive(Clone, Debug)]
+pub struct Unseen {
+    /// For each input, the RMS change of the mean across its range.
+    pub slopes: Vec<f64>,
+    terms: Vec<Term>,
+}
+
+/// The value that more than half of the sites have, if one does (Boyer and Moore's vote).
+fn majority(values: ArrayView1<f64>) -> Option<f64> {
+    let vote = |(leader, lead): (f64, usize), &x: &f64| {
+        if lead == 0 || x == leader { (x, lead + 1) } else { (leader, lead - 1) }
+    };
+    let leader = values.iter().fold((0.0, 0), vote).0;
+    (2 * values.iter().filter(|&&x| x == leader).count() > values.len()).then_some(leader)
+}
+
+impl Unseen {
+    /// The terms that vanish on a layout, whose inputs a kernel sees on its scales.
+    pub fn new(layout: &Layout, kernel: &Kernel, slopes: Vec<f64>) -> Self {
+        let (mut terms, mut held) = (Vec::new(), Vec::new());
+        for (k, (input, values)) in layout.inputs.iter().zip(layout.sites.columns()).enumerate() {
+            if input.is_categorical() || input.is_constant() {
+                continue;
+            }
+            let (low, high) = (input.low, input.high);
+            let factor = kernel.parts[0].factors.iter().find(|factor| factor.input == k);
+            let scale = factor.map_or(Scale::default(), |factor| factor.scale);
+            terms.push(Term {
+                size: BEND * slopes[k],
+                first: (k, Shape::Beyond { low, high, scale }),
+                second: None,
+            });
+            if values.iter().all(|&x| x == low || x == high) {
+                terms.push(Term { size: 1.0, first: (k, Shape::Between(low, high)), second: None });
+            }
+            held.extend(majority(values).map(|base| (k, base)));
+        }
+        held.sort_by(|a, b| slopes[b.0].total_cmp(&slopes[a.0]));
+        held.truncate(MOST_PAIRED);
+        held.sort_by_key(|&(k, _)| k);
+        let mut pairs = Vec::new();
+        for (place, &first) in held.iter().enumerate() {
+            let is_apart = |second: &&(usize, f64)| {
+                layout
+                    .sites
+                    .rows()
+                    .into_iter()
+                    .all(|x| x[first.0] == first.1 || x[second.0] == second.1)
+            };
+            pairs.extend(held[place + 1..].iter().filter(is_apart).map(|&second| [first, second]));
+        }
+        // Together the interactions may be as large as all that the runs have shown.
+        let size = 8.0 / (pairs.len() as f64).sqrt();
+        let shape =
+            |(k, base): (usize, f64)| (k, Shape::From { base, unit: layout.inputs[k].unit() });
+        terms.extend(pairs.into_iter().map(|[first, second]| Term {
+            size,
+            first: shape(first),
+            second: Some(shape(second)),
+        }));
+        Self { slopes, terms }
+    }
+
+    /// The numeric inputs that have just two values.
+    pub fn two_level_inputs(&self) -> Vec<usize> {
+        let between = self.terms.iter().filter(|term| matches!(term.first.1, Shape::Between(..)));
+        between.map(|term| term.first.0).collect()
+    }
+
+    /// The pairs of inputs that no run moves together from their usual values.
+    pub fn pairs_never_moved(&self) -> Vec<(usize, usize)> {
+        self.terms.iter().filter_map(|term| Some((term.first.0, term.second?.0))).collect()
+    }
+
+    /// The number of terms.
+    pub fn count(&self) -> usize {
+        self.terms.len()
+    }
+
+    /// Each term without its coefficient, given the mean of any function of one input: that at a
+    /// point, or over a distribution.
+    #[inline]
+    pub fn averages(
+        &self,
+        mean: impl Fn(usize, &dyn Fn(f64) -> f64) -> f64,
+    ) -> impl Iterator<Item = f64> {
+        self.terms.iter().map(move |term| {
+            let of = |(k, shape): (usize, Shape)| mean(k, &|x| shape.at(x).0);
+            term.size * of(term.first) * term.second.map_or(1.0, of)
+        })
+    }
+
+    /// Each term without its coefficient at a point.
+    #[inline]
+    pub fn at(&self, x: ArrayView1<f64>) -> impl Iterator<Item = f64> {
+        self.averages(move |k, shape| shape(x[k]))
+    }
+
+    /// Adds half the gradient of the variance at a point.
+    pub fn add_half_gradient(&self, x: ArrayView1<f64>, mut add: impl FnMut(usize, f64)) {
+        for Term { size, first: (j, shape), second } in &self.terms {
+            let (a, slope) = shape.at(x[*j]);
+            let (k, (b, other)) = second.map_or((*j, (1.0, 0.0)), |(k, shape)| (k, shape.at(x[k])));
+            add(*j, size * size * a * b * slope * b);
+            add(k, size * size * a * b * a * other);
+        }
+    }
+}
