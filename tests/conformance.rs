@@ -156,9 +156,6 @@ fn the_joint_distribution_agrees_with_the_moments_and_with_itself() {
     each(|model, _| {
         let (surrogate, exec, points) =
             (&model.emulators[0].surrogate, Exec::default(), random(9, 2, 8));
-        if !surrogate.has_joint() {
-            return assert!(surrogate.joint(&exec, points.view()).is_err());
-        }
         let joint = surrogate.joint(&exec, points.view()).unwrap();
         assert_close(joint.means(), &surrogate.means(&exec, points.view()).unwrap(), 1e-10);
         let (lower, part) =

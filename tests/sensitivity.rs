@@ -360,7 +360,7 @@ fn effects_are_conditional_means_by_both_routes() {
 }
 
 #[test]
-fn a_model_of_many_runs_is_sampled_and_has_no_error_bars() {
+fn a_model_of_many_runs_is_sampled_and_has_error_bars() {
     let mut options = unit_cube(2);
     (options.fit.solver, options.sensitivity.samples) = (Solver::Vecchia, Some(1024));
     let model = fit(&hypercube(600, 2, 14), |x| x[0] * x[1], &options);
@@ -371,9 +371,12 @@ fn a_model_of_many_runs_is_sampled_and_has_no_error_bars() {
     let effects = model.effects(&options).unwrap();
     let curve = &effects.outputs[0].curves[0];
     assert_near(&[curve.effect[16]], &[0.25], 1e-3);
-    assert!(curve.reach[16].is_nan() && effects.warnings[0].contains("no bands"));
+    assert!((0.0..1e-3).contains(&curve.reach[16]) && effects.warnings.is_empty());
     options.sensitivity.intervals = true;
-    assert_eq!(model.sensitivity(&options).unwrap_err().kind, ErrorKind::Unsupported);
+    let intervals = model.sensitivity(&options).unwrap().outputs.remove(0).intervals.unwrap();
+    for main in intervals.main {
+        assert!((main.lower..main.upper).contains(&(3.0 / 7.0)) && main.upper - main.lower < 0.1);
+    }
 }
 
 #[test]

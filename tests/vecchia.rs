@@ -7,7 +7,7 @@ use gpemu::emulator::Emulator;
 use gpemu::fit::{Degree, FitSettings, Method, NoiseChoice, Solver};
 use gpemu::gp::exact::ExactLikelihood;
 use gpemu::gp::likelihood::{Direction, Likelihood};
-use gpemu::gp::vecchia::{Extent, Sample, Tree, VecchiaLikelihood};
+use gpemu::gp::vecchia::{Axis as Coordinate, Extent, ORDER, Sample, Tree, VecchiaLikelihood};
 use gpemu::gp::{Hyper, Problem};
 use gpemu::kernel::{Parameter, Profile};
 use gpemu::ndarray::{Array2, Axis, arr2, s};
@@ -69,8 +69,10 @@ fn problem(emulator: &Emulator) -> Problem<'_> {
 }
 
 fn sample(emulator: &Emulator, neighbours: usize, sites: usize) -> Sample {
-    let (kernel, extent) =
-        (&emulator.surrogate.heaviest().hyper.kernel, Extent { neighbours, sites, finest: false });
+    let (kernel, extent) = (
+        &emulator.surrogate.heaviest().hyper.kernel,
+        Extent { neighbours, sites, finest: false, order: ORDER },
+    );
     Sample::new(&Exec::default(), &emulator.runs, &problem(emulator), kernel, extent).unwrap()
 }
 
@@ -188,7 +190,8 @@ fn each_site_lies_in_its_own_leaf_and_pruning_misses_no_neighbour() {
     let model =
         Model::fit(x.view(), y.view(), &Options { fit: settings, ..Options::default() }).unwrap();
     let (runs, kernel) = (&model.runs, &model.emulators[0].surrogate.heaviest().hyper.kernel);
-    let tree = Tree::new(&Exec::default(), runs, kernel, 25).unwrap();
+    let axes = Coordinate::all(kernel, &runs.inputs, ORDER);
+    let tree = Tree::new(&Exec::default(), runs.sites.view(), axes, 25).unwrap();
     let mut seen = 0;
     for leaf in tree.cover(0) {
         let sites = tree.sites(leaf);

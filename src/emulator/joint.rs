@@ -6,7 +6,7 @@ use crate::error::{Result, ensure, error};
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::linalg::{Cholesky, add_product};
 use crate::numeric::matrix::{Matrix, describe_bytes};
-use crate::surrogate::Joint;
+use crate::surrogate::{Joint, Sums};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis, s};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
@@ -42,7 +42,8 @@ impl Emulator {
         mut out: ArrayViewMut2<f64>,
     ) -> Result<()> {
         let joint = self.joint(exec, points.view())?;
-        let (lower, noise) = (joint.covariance(exec)?, self.noise_parts(points, include_noise));
+        let (lower, noise) =
+            (joint.covariance(exec)?, self.noise_parts(exec, points, include_noise)?);
         let site_of_point = sites::group(crate::data::copy(points)?.view());
         // A point's variance is rounded as that of its prediction is, so that the two agree.
         for (j, (variance, (shared, own))) in joint.variances().iter().zip(noise).enumerate() {
@@ -57,24 +58,30 @@ impl Emulator {
         Ok(())
     }
 
-    /// The variance of sum_i weights[i, c] f(points[i]) for each column c, without noise.
-    pub fn sum_variances(
-        &self,
-        exec: &Exec,
-        points: ArrayView2<f64>,
-        weights: &Matrix,
-    ) -> Result<Vec<f64>> {
-        let latent = self.surrogate.sum_variances(exec, points, weights)?;
-        Ok(latent.into_iter().map(|variance| self.response.variance(variance)).collect())
+    /// The variance of sum_i weights[i, c] f(points[i]) for each column c of each set, without
+    /// noise.
+    pub fn sum_variances(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>> {
+        let mut all = self.surrogate.sum_variances_of_each(exec, sets)?;
+        all.iter_mut().flatten().for_each(|latent| *latent = self.response.variance(*latent));
+        Ok(all)
     }
 
     /// The latent noise variance at each point, in two parts: that which all runs there share, as
     /// copies do, and that which each has for itself.
-    fn noise_parts(&self, points: ArrayView2<f64>, include_noise: bool) -> Vec<(f64, f64)> {
+    fn noise_parts(
+        &self,
+        exec: &Exec,
+        points: ArrayView2<f64>,
+        include_noise: bool,
+    ) -> Result<Vec<(f64, f64)>> {
         let are_copies = self.surrogate.observed().assumed.noise.repeats_are_copies();
         let split = |x| {
-            let noise = if include_noise { self.surrogate.noise_at(x) } else { 0.0 };
-            if are_copies { (noise, 0.0) } else { (0.0, noise) }
+            let noise = if include_noise {
+                self.surrogate.noise_at(x) * self.surrogate.noise_widening(exec, x)?
+            } else {
+                0.0
+            };
+            Ok(if are_copies { (noise, 0.0) } else { (0.0, noise) })
         };
         points.rows().into_iter().map(split).collect()
     }
@@ -94,7 +101,8 @@ impl Emulator {
         let site_of_point = sites::group(points.view());
         let distinct = sites::gather(points.view(), &site_of_point)?;
         let (means, mut factor) = self.square_root(exec, distinct.view())?;
-        let (root, noise) = (factor.lower(), self.noise_parts(distinct.view(), include_noise));
+        let (root, noise) =
+            (factor.lower(), self.noise_parts(exec, distinct.view(), include_noise)?);
         for mut out in out.axis_chunks_iter_mut(Axis(1), BLOCK) {
             let draws =
                 Matrix::from_fn(means.len(), out.ncols(), |_, _| random.sample(StandardNormal))?;

@@ -5,14 +5,15 @@ use super::search::{Contest, Rung, Search};
 use super::settings::{FitSettings, Solver};
 use super::space::Candidate;
 use super::{auto, is_automatic, textbook};
+use crate::emulator::Emulator;
 use crate::error::Result;
-use crate::gp::check_finite;
 use crate::gp::kernel::{Form, Profile};
 use crate::gp::likelihood::Likelihood;
 use crate::gp::trend::Trend;
 use crate::gp::vecchia::{CHANGEOVER, Extent, Sample, VecchiaLikelihood};
+use crate::gp::{Hyper, check_finite};
 use crate::numeric::optimize::Patience;
-use crate::surrogate::{Cells, Estimates, Family, Locality, Process};
+use crate::surrogate::{Cells, Cutting, Estimates, Family, Locality, Process};
 use crate::warning::Warning;
 
 /// Whether so many distinct runs are fitted here.
@@ -36,36 +37,50 @@ struct Many<'a> {
     extent: Extent,
     /// Whether the least error wins, rather than the best likelihood.
     automatic: bool,
+    /// The fit to fewer runs that the search carries on from.
+    earlier: Option<&'a Emulator>,
     /// The sample on which errors are measured.
     judged: Option<Sample>,
 }
 
 impl Many<'_> {
-    /// The models worth trying, from an exact search of the first few sites. So few can hide
-    /// noise, warps and roughness, so each of those is let in again.
+    /// The models worth trying: the earlier fit's, or those of an exact search of the first few
+    /// sites. So few can hide noise, warps and roughness, so each of those is let in again.
     fn entries(&self) -> Result<Vec<Candidate>> {
         /// Gives a block about the floor that rounding calls for in a cell.
         const FLOOR_MULTIPLE: f64 = 5.0;
         let search @ Search { plan, settings, .. } = self.search;
         let size = (12 * plan.factors.len()).clamp(240, CHANGEOVER);
         let size = size.max(4 * plan.trend.estimated.len()).min(plan.size());
+        let warped = |family, hyper: &Hyper| -> Result<Candidate> {
+            let family = if family == Family::Unwarped { Family::Smooth } else { family };
+            let mut candidate = search.start(family, true)?;
+            candidate.move_to(hyper);
+            Ok(candidate)
+        };
+        // Where a few runs are far harder than the rest, the likelihood bends a rich kernel to the
+        // easy ones. A plain radial kernel then predicts better.
+        let kernel = settings.kernel.or(Some(Profile::Matern72));
+        let plain = &FitSettings { kernel, kernel_form: Form::Radial, ..settings.clone() };
+        let radial = Search { settings: plain, ..search };
         let mut field: Vec<Candidate> = Vec::new();
-        if self.automatic {
+        if let Some(earlier) = self.earlier {
+            let process = earlier.surrogate.heaviest();
+            let hyper = plan.adopt(earlier, &process);
+            field.push(match process.estimates.family {
+                Family::Textbook => textbook::adopt(search, &hyper),
+                family @ Family::Radial => Candidate { family, ..textbook::adopt(radial, &hyper) },
+                family => warped(family, &hyper)?,
+            });
+        } else if self.automatic {
             for scored in auto::choose(search, size)? {
                 let (family, hyper) = scored.into_hyper();
-                let family = if family == Family::Unwarped { Family::Smooth } else { family };
-                if field.iter().all(|other| other.family != family) {
-                    let mut warped = search.start(family, true)?;
-                    warped.move_to(&hyper);
-                    field.push(warped);
+                let candidate = warped(family, &hyper)?;
+                if field.iter().all(|other| other.family != candidate.family) {
+                    field.push(candidate);
                 }
             }
-            // Where a few runs are far harder than the rest, the likelihood bends a rich kernel
-            // to the easy ones. A plain radial kernel then predicts better.
-            let kernel = settings.kernel.or(Some(Profile::Matern72));
-            let settings = &FitSettings { kernel, kernel_form: Form::Radial, ..settings.clone() };
-            let radial = textbook::choose(Search { settings, ..search }, size)?;
-            field.push(Candidate { family: Family::Radial, ..radial });
+            field.push(Candidate { family: Family::Radial, ..textbook::choose(radial, size)? });
         } else {
             let mut best = textbook::choose(search, size)?;
             let chosen = best.space.template.kernel.parts[0].profile;
@@ -77,7 +92,7 @@ impl Many<'_> {
         }
         for candidate in &mut field {
             candidate.space.floor_multiple = candidate.space.floor_multiple.min(FLOOR_MULTIPLE);
-            if plan.nugget_is_optional() {
+            if plan.nugget_is_optional() && self.earlier.is_none() {
                 candidate.reopen_nugget(plan, auto::FRESH_NUGGET);
             }
         }
@@ -165,16 +180,29 @@ impl Contest for Many<'_> {
 }
 
 /// Fits one of so many outputs, with a warning if the default model predicts poorly.
-pub(super) fn fit(search: Search, outputs: usize) -> Result<(Cells, Option<Warning>)> {
+pub(super) fn fit(
+    search: Search,
+    outputs: usize,
+    earlier: Option<&Emulator>,
+) -> Result<(Cells, Option<Warning>)> {
     let (Search { exec, plan, settings }, observed) = (search, &search.plan.observed);
     let extent_for = |trend| Extent::of_estimates(plan.size(), trend, settings.neighbours);
     let extent = extent_for(&plan.trend);
-    // About twenty-five evaluations of the whole sample, whose blocks are up to this order.
+    let automatic = is_automatic(&search);
+    // An output that was flat had the textbook model, whatever the settings.
+    let is_textbook =
+        |old: &Emulator| old.surrogate.heaviest().estimates.family == Family::Textbook;
+    let earlier = earlier.filter(|old| is_textbook(old) != automatic && !old.is_constant());
+    // The search evaluates the whole sample, whose blocks are up to this order, about so often.
+    let evaluations = if earlier.is_some() { 5.0 } else { 25.0 };
     let order = plan.size().min(8 * extent.neighbours / 5 + 1);
     let blocks = (8 * extent.sites.min(plan.size())).div_ceil(3 * order);
-    exec.plan(search.work(order, 25.0 * blocks as f64));
-    let mut contest = Many { search, extent, automatic: is_automatic(&search), judged: None };
-    let best = contest.climb(&[2 * extent.sites / 5, extent.sites])?.swap_remove(0);
+    exec.plan(search.work(order, evaluations * blocks as f64));
+    let mut contest = Many { search, extent, automatic, earlier, judged: None };
+    let best = match earlier {
+        Some(_) => contest.finish(contest.entries()?.swap_remove(0))?,
+        None => contest.climb(&[2 * extent.sites / 5, extent.sites])?.swap_remove(0),
+    };
 
     let (mut hyper, sample) = (best.hyper(order), contest.sample(&best, extent_for(&best.trend))?);
     let estimable = sample.estimable(exec, &best.trend)?;
@@ -195,5 +223,5 @@ pub(super) fn fit(search: Search, outputs: usize) -> Result<(Cells, Option<Warni
         sharers: outputs,
     };
     let process = Process { hyper: &hyper, trend: &trend, estimates };
-    Ok((Cells::new(exec, observed.clone(), process, locality)?, warning))
+    Ok((Cells::new(exec, observed.clone(), process, locality, Cutting::new(plan.size()))?, warning))
 }

@@ -124,11 +124,11 @@ pub fn fit(
     let fitted = exec.map(work, plans.into_iter().enumerate(), |(output, plan)| {
         // A fifth more runs may call for another kind of model.
         let earlier = earlier.map(|all| &all[output]);
-        let earlier =
-            earlier.filter(|old| !is_many && 5 * sites < 6 * old.searched && plan.can_adopt(old));
+        let earlier = earlier.filter(|old| 5 * sites < 6 * old.searched && plan.can_adopt(old));
         let search = Search { exec, plan: &plan, settings };
         let (surrogate, warning): (Box<dyn Surrogate>, _) = if is_many {
-            many::fit(search, outputs).map(|(cells, warning)| (Box::new(cells) as _, warning))?
+            many::fit(search, outputs, earlier)
+                .map(|(cells, warning)| (Box::new(cells) as _, warning))?
         } else {
             fit_exact(search, earlier)
                 .map(|(mixture, warning)| (Box::new(mixture) as _, warning))?

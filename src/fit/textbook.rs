@@ -11,6 +11,7 @@ use super::space::{Candidate, Space};
 use super::surface::evaluation_work;
 use crate::emulator::Emulator;
 use crate::error::Result;
+use crate::gp::Hyper;
 use crate::gp::kernel::{Kernel, Parameter, Profile};
 use crate::gp::noise::rounding_floor;
 use crate::numeric::optimize::{Objective, Patience};
@@ -248,12 +249,18 @@ pub fn choose(search: Search, size: usize) -> Result<Candidate> {
     Ok(best)
 }
 
+/// A candidate at the hyperparameters of an earlier fit.
+pub fn adopt(search: Search, hyper: &Hyper) -> Candidate {
+    let contest = Textbook::new(search, search.plan.size());
+    let mut candidate = contest.start(hyper.kernel.parts[0].profile, 0.0);
+    candidate.move_to(hyper);
+    candidate
+}
+
 /// The model of an earlier fit, moved to suit the present runs.
 pub fn refit(search: Search, earlier: &Emulator) -> Result<Candidate> {
     let contest = Textbook::new(search, search.plan.size());
-    let hyper = search.plan.adopt(earlier, &earlier.surrogate.heaviest());
-    let mut candidate = contest.start(hyper.kernel.parts[0].profile, 0.0);
-    candidate.move_to(&hyper);
+    let candidate = adopt(search, &search.plan.adopt(earlier, &earlier.surrogate.heaviest()));
     contest.finish(contest.revive(&candidate, GENTLE_GAP))
 }
 

@@ -114,7 +114,7 @@ impl Member1 {
 }
 
 impl Output1 {
-    fn migrate<'a>(self, settings: &FitSettings) -> Result<OutputRecord<'a>> {
+    fn migrate<'a>(self, settings: &FitSettings, sites: usize) -> Result<OutputRecord<'a>> {
         let Self { name, centre, scale, restricted, searched, .. } = self;
         let noise = match (self.noise, settings.noise) {
             (Noise1::Known(all), _) => {
@@ -130,7 +130,8 @@ impl Output1 {
             self.members.into_iter().map(Member1::migrate).collect();
         let surrogate = if let Some(Cells1 { neighbours, .. }) = cells {
             ensure!(members.len() == 1, Format, "a member with cells is not alone");
-            SurrogateRecord::Cells { process: Box::new(members.remove(0).process), neighbours }
+            let process = Box::new(members.remove(0).process);
+            SurrogateRecord::Cells { process, neighbours, blend: 0.0, order: 1, founders: sites }
         } else {
             SurrogateRecord::Mixture { members }
         };
@@ -180,8 +181,11 @@ fn solved_again(mixture: &Mixture) -> Result<Option<Mixture>> {
 /// The model that a file of format 1 holds.
 pub fn restore(old: Model1) -> Result<Model> {
     let ModelRecord { inputs, x, y, site_of_run, outputs, settings, warnings } = old;
-    let outputs =
-        outputs.into_iter().map(|output| output.migrate(&settings)).collect::<Result<_>>()?;
+    let sites = site_of_run.iter().max().map_or(0, |last| last.saturating_add(1));
+    let outputs = outputs
+        .into_iter()
+        .map(|output| output.migrate(&settings, sites))
+        .collect::<Result<_>>()?;
     let warnings = warnings.into_iter().map(migrate_warning).collect();
     let mut model =
         ModelRecord { inputs, x, y, site_of_run, outputs, settings, warnings }.restore()?;

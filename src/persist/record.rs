@@ -14,7 +14,7 @@ use crate::model::{Model, check_memory};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::response::Response;
-use crate::surrogate::{Cells, Kind, Locality, Member, Mixture, Process, Surrogate};
+use crate::surrogate::{Cells, Cutting, Kind, Locality, Member, Mixture, Process, Surrogate};
 use crate::warning::Warning;
 use ndarray::ArrayView2;
 use serde::ser::Serializer;
@@ -64,8 +64,16 @@ pub enum ResponseRecord {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum SurrogateRecord<'a> {
-    Mixture { members: Vec<MemberRecord<'a>> },
-    Cells { process: Box<ProcessRecord>, neighbours: usize },
+    Mixture {
+        members: Vec<MemberRecord<'a>>,
+    },
+    Cells {
+        process: Box<ProcessRecord>,
+        neighbours: usize,
+        blend: f64,
+        order: u32,
+        founders: usize,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,6 +120,9 @@ impl<'a> SurrogateRecord<'a> {
             Kind::Cells(cells) => Self::Cells {
                 process: Box::new(ProcessRecord::new(surrogate.heaviest())),
                 neighbours: cells.locality.neighbours,
+                blend: cells.cutting.blend,
+                order: cells.cutting.order,
+                founders: cells.cutting.founders,
             },
         }
     }
@@ -130,13 +141,23 @@ impl<'a> SurrogateRecord<'a> {
                 let members = members.into_iter().map(|member| member.restore(&observed));
                 Box::new(Mixture { members: members.collect::<Result<_>>()?, observed })
             }
-            Self::Cells { process, neighbours } => {
+            Self::Cells { process, neighbours, blend, order, founders } => {
                 check_neighbours(neighbours)?;
+                within("the blend of the cells", blend, 0.0, 1.0)?;
+                within("the order of the cells' coordinates", order.into(), 1.0, 8.0)?;
+                within("the number of founders", founders as f64, 1.0, observed.size() as f64)?;
+                let cutting = Cutting { blend, order, founders };
                 let (hyper, trend, estimates) = &process.restore(&observed.layout)?;
                 let process = Process { hyper, trend, estimates: *estimates };
                 let locality =
                     Locality { neighbours, block_neighbours: settings.neighbours, sharers };
-                Box::new(Cells::new(&Exec::new(Some(1), None), observed, process, locality)?)
+                Box::new(Cells::new(
+                    &Exec::new(Some(1), None),
+                    observed,
+                    process,
+                    locality,
+                    cutting,
+                )?)
             }
         };
         let sum = surrogate.processes().iter().map(|process| process.estimates.weight).sum();

@@ -13,7 +13,7 @@ use ndarray::{ArrayView1, ArrayView2};
 use std::sync::Arc;
 
 /// The bytes of factorisations that a model keeps. The others are made when they are needed.
-const KEPT_FACTORS: usize = 1 << 31;
+pub(super) const KEPT_FACTORS: usize = 1 << 31;
 
 /// The surrogate of the exact solver.
 #[derive(Debug)]
@@ -141,10 +141,6 @@ impl Surrogate for Mixture {
         let residuals = sites.map(|(site, x)| site.mean - posterior.trend.at(x));
         let products = residuals.zip(posterior.weights.column(0)).map(|(r, w)| r * w);
         Some(products.sum::<f64>() / estimates.variance())
-    }
-
-    fn has_joint(&self) -> bool {
-        true
     }
 
     fn joint<'a>(

@@ -18,7 +18,7 @@ use crate::gp::{Assumptions, Observed};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::{Matrix, try_zeros};
 pub use block::{Block, Gradients};
-pub use cells::{Cells, Locality};
+pub use cells::{Cells, Cutting, Locality};
 pub use expansion::Expansion;
 pub use mixture::Mixture;
 use ndarray::{ArrayView1, ArrayView2};
@@ -34,6 +34,9 @@ pub enum Kind<'a> {
     /// Vecchia's solver's.
     Cells(&'a Cells),
 }
+
+/// Points, and a column of weights for each sum of the function's values at them.
+pub type Sums<'a> = (ArrayView2<'a, f64>, &'a Matrix);
 
 /// The joint distribution of a surrogate's function at some points.
 pub trait Joint: Sync {
@@ -87,9 +90,6 @@ pub trait Surrogate: Debug + Send + Sync {
     /// The squared length of the whitened runs over sigma^2, where that is cheap to find.
     fn misfit(&self) -> Option<f64>;
 
-    /// Whether it serves [`Self::joint`] and [`Self::sum_variances`].
-    fn has_joint(&self) -> bool;
-
     /// The joint distribution at some points.
     fn joint<'a>(&'a self, exec: &Exec, points: ArrayView2<'a, f64>)
     -> Result<Box<dyn Joint + 'a>>;
@@ -102,6 +102,18 @@ pub trait Surrogate: Debug + Send + Sync {
         points: ArrayView2<f64>,
         weights: &Matrix,
     ) -> Result<Vec<f64>>;
+
+    /// [`Self::sum_variances`] of each of several sets of points with their weights.
+    fn sum_variances_of_each(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>> {
+        let points: usize = sets.iter().map(|(points, _)| points.nrows()).sum();
+        let each = |&(points, weights): &Sums| self.sum_variances(exec, points, weights);
+        exec.map(2.0 * self.work(false) * points as f64, sets, each)
+    }
+
+    /// The factor by which calibration near a point has widened the variance of the noise.
+    fn noise_widening(&self, _: &Exec, _: ArrayView1<f64>) -> Result<f64> {
+        Ok(1.0)
+    }
 
     /// `offset` plus `scale` times the mean as a sum of products, if it is one.
     fn expansion(&self, _offset: f64, _scale: f64) -> Result<Option<Expansion<'_>>> {

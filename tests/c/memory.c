@@ -73,16 +73,17 @@ SLOW_TEST(threads_that_end_leave_no_buffers_behind) {
 }
 
 /* The library's allocations come here, on their way to glibc. */
-static atomic_size_t allocations;
+static atomic_size_t allocations, allocated_bytes;
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_memalign(size_t, size_t);
-static void *counted(void *block) {
+static void *counted(void *block, size_t size) {
   allocations++;
+  allocated_bytes += size;
   return block;
 }
-void *malloc(size_t size) { return counted(__libc_malloc(size)); }
-void *calloc(size_t count, size_t size) { return counted(__libc_calloc(count, size)); }
+void *malloc(size_t size) { return counted(__libc_malloc(size), size); }
+void *calloc(size_t count, size_t size) { return counted(__libc_calloc(count, size), count * size); }
 int posix_memalign(void **out, size_t alignment, size_t size) {
-  return (*out = counted(__libc_memalign(alignment, size))) ? 0 : ENOMEM;
+  return (*out = counted(__libc_memalign(alignment, size), size)) ? 0 : ENOMEM;
 }
 
 SLOW_TEST(one_mean_allocates_nothing) {
@@ -102,6 +103,39 @@ SLOW_TEST(one_mean_allocates_nothing) {
       CHECK(allocations == before);
       NEAR(mean, r.y[0], 1e-3);
     }
+}
+
+SLOW_TEST(a_warm_mean_of_many_runs_allocates_nothing) {
+  for (size_t d = 2; d <= 20; d += 18) {
+    context("%zu inputs", d);
+    runs points = latin(200, d, 2, smooth);
+    gp_model *model = fit(latin(600, d, 1, smooth), options("solver=vecchia neighbours=20 prediction_neighbours=60"));
+    double mean, *means = predict(model, xs(points), NULL).mean;
+    size_t before = allocations;
+    for (size_t i = 0; i < points.n; i++) {
+      OK(gp_predict(model, gp_row_major(points.x + d * i, 1, d), NULL, &mean, NULL));
+      CHECK(mean == means[i]);
+    }
+    CHECK(allocations == before);
+  }
+}
+
+SLOW_TEST(an_sd_near_the_last_one_makes_no_factor_with_many_outputs) {
+  enum { RUNS = 2001, OUTPUTS = 12 }; /* a factor takes 32 MB, and an output's share is 25 */
+  runs r = latin(RUNS, 2, 1, smooth);
+  double *y = zeros(RUNS * OUTPUTS), point[] = {0.2, 0.3}, sd[OUTPUTS];
+  for (size_t i = 0; i < RUNS * OUTPUTS; i++) y[i] = r.y[i / OUTPUTS] + normal();
+  gp_options *held = options("kernel=matern32 nugget=0.1 length_scales=0.2,0.2 neighbours=20");
+  gp_model *model = fit_matrices(xs(r), gp_row_major(y, RUNS, OUTPUTS), held);
+  OK(gp_predict(model, gp_row_major(point, 1, 2), NULL, NULL, sd));
+  const double steps[] = {1e-3, 0}, most[] = {16e6, 1e4};
+  for (size_t i = 0; i < COUNT(steps); i++) {
+    size_t before = allocated_bytes;
+    point[0] += steps[i];
+    OK(gp_predict(model, gp_row_major(point, 1, 2), NULL, NULL, sd));
+    BELOW((double)(allocated_bytes - before), most[i]);
+    BETWEEN(sd[OUTPUTS - 1], 0.5, 2);
+  }
 }
 
 SLOW_TEST(too_many_runs_for_the_exact_solver_are_refused) {

@@ -127,11 +127,18 @@ TEST(the_fewest_neighbours_and_the_fewest_runs_still_give_a_model) {
   }
 }
 
-TEST(joint_uncertainty_is_refused_with_a_remedy) {
+TEST(the_covariance_and_the_paths_have_the_predicted_sd) {
+  enum { POINTS = 5, PATHS = 4000 };
   gp_model *model = small_model();
-  gp_matrix points = xs(take(base_points(), 0, 2));
-  CHECK(gp_covariance(model, points, NULL, zeros(4)) == GP_STATUS_UNSUPPORTED);
-  FAILS(gp_simulate(model, points, 2, NULL, zeros(4)), "solver=exact");
+  gp_matrix points = xs(take(base_points(), 0, POINTS));
+  prediction p = predict(model, points, NULL);
+  double *joint = covariance(model, points, NULL), *paths = simulate(model, points, PATHS, NULL);
+  for (size_t i = 0; i < POINTS; i++) {
+    double squares = 0;
+    for (size_t path = 0; path < PATHS; path++) squares += pow(paths[i + POINTS * path] - p.mean[i], 2);
+    NEAR(sqrt(joint[(POINTS + 1) * i]) / p.sd[i], 1, 1e-3);
+    NEAR(sqrt(squares / PATHS) / p.sd[i], 1, 0.04);
+  }
 }
 
 typedef struct {

@@ -60,6 +60,6 @@ end
     @test GPEmu.load(IOBuffer(sprint(write, model)))(NEW) == model(NEW)
     @test leave_one_out(model).q2 > 0.99
     @test describe(update(model, NEW, wave.(eachcol(NEW)...))).run_count == 307
-    refused(() -> simulate(model, NEW), :unsupported, "exact")
-    @test occursin("•", shown(@test_logs (:warn, r"bands") effects(model; grid = 3, samples = 64)))
+    @test all(isfinite, simulate(model, NEW))
+    @test occursin("•", shown(@test_logs effects(model; grid = 3, samples = 64)))
 end

@@ -105,7 +105,7 @@ function the_solver_for_many_runs()
     v = validate(m, x(601:end, :), y(601:end));
     assert(v.q2 > 0.999);
     near(gradient(m, [0.5 0.5]), [4 * cos(2), 1], 0.02);
-    fails(@() covariance(m, x(1:3, :)), 'unsupported', 'exact');
+    same(size(covariance(m, x(1:3, :))), [3 3]);
     tidy = onCleanup(@() close('all'));
     same(numel(plot(effects(m, 'Grid', 5, 'Samples', 64))), 2);
 end

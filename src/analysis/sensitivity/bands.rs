@@ -57,38 +57,58 @@ pub fn exact_sds(
     })
 }
 
-/// The sd at each point of one input's grid, from scrambled Sobol points.
-pub fn sampled_sds(
-    emulator: &Emulator,
-    (laws, grids): (&[Distribution], &[Vec<f64>]),
-    input: usize,
-    sequence: Sequence,
-    exec: &Exec,
-) -> Result<Vec<f64>> {
-    /// The steps between the points at which the sd is worked out.
+/// The points of an input's grid at which the sd is worked out.
+///
+/// An average over other inputs has a smooth sd, so a few points give the rest. They crowd towards
+/// the ends, where it rises.
+fn places(law: &Distribution, grid: &[f64], alone: bool) -> Vec<usize> {
+    /// The steps between those points.
     const STEPS: usize = 10;
-    let (grid, last) = (&grids[input], grids[input].len() - 1);
-    // An average over other inputs has a smooth sd, so a few points give the rest. They crowd
-    // towards the ends, where it rises.
-    let alone = (0..laws.len()).all(|k| k == input || grids[k].len() == 1);
+    let last = grid.len() - 1;
     let crowded = |step: f64| (last as f64 * step.sin().powi(2)).round() as usize;
-    let mut places: Vec<usize> = if alone || laws[input].values().is_some() {
+    let mut places: Vec<usize> = if alone || law.values().is_some() {
         (0..=last).collect()
     } else {
         even_edges(0.0, FRAC_PI_2, STEPS).map(crowded).collect()
     };
     places.dedup();
-    let sites = emulator.runs.sites.nrows();
-    let count = if alone { 1 } else { power_of_two(4.0 * sites as f64, (64, 256)) };
-    let halves = sequence.draw_two(laws, 0..count)?;
-    let work = emulator.mean_work() * (4 * count * places.len()) as f64;
-    let known = exec.map(work, &places, |&place| {
-        let halves = halves.each_ref().map(|half| hold(half, [(input, grid[place])]));
-        Ok(integral_variances(emulator, &halves, 1, |_, _, _| 1.0, exec)?[0].sqrt())
-    })?;
-    let mut sds = vec![known[0]];
-    for (ends, values) in places.windows(2).zip(known.windows(2)) {
-        sds.extend(even_edges(values[0], values[1], ends[1] - ends[0]).skip(1));
+    places
+}
+
+/// The sd at each point of each input's grid, from scrambled Sobol points.
+pub fn sampled_sds(
+    emulator: &Emulator,
+    (laws, grids): (&[Distribution], &[Vec<f64>]),
+    sequence: Sequence,
+    exec: &Exec,
+) -> Result<Vec<Vec<f64>>> {
+    /// The values of inputs that are held at a time, in 32 MB. A model of many runs visits its
+    /// cells once for all of them.
+    const HELD: usize = 1 << 22;
+    let (inputs, sites) = (laws.len(), emulator.runs.sites.nrows());
+    let alone = |input| (0..inputs).all(|k| k == input || grids[k].len() == 1);
+    let count = |input| if alone(input) { 1 } else { power_of_two(4.0 * sites as f64, (64, 256)) };
+    let places = Vec::from_iter((0..inputs).map(|k| places(&laws[k], &grids[k], alone(k))));
+    let held = (0..inputs)
+        .map(|k| (k, count(k)))
+        .flat_map(|(k, count)| places[k].iter().map(move |&place| (count, (k, grids[k][place]))));
+    let mut known = Vec::new();
+    for alike in Vec::from_iter(held).chunk_by(|a, b| a.0 == b.0) {
+        let halves = sequence.draw_two(laws, 0..alike[0].0)?;
+        for part in alike.chunks(HELD.div_ceil(2 * halves[0].len())) {
+            let sample = |&(_, held): &(_, _)| halves.each_ref().map(|half| hold(half, [held]));
+            let samples: Vec<_> = part.iter().map(sample).collect();
+            known.extend(integral_variances(emulator, &samples, 1, |_, _, _| 1.0, exec)?);
+        }
     }
-    Ok(sds)
+    let mut known = known.into_iter().map(f64::sqrt);
+    let curve = |places: &Vec<usize>| {
+        let known: Vec<f64> = known.by_ref().take(places.len()).collect();
+        let mut sds = vec![known[0]];
+        for (ends, values) in places.windows(2).zip(known.windows(2)) {
+            sds.extend(even_edges(values[0], values[1], ends[1] - ends[0]).skip(1));
+        }
+        sds
+    };
+    Ok(places.iter().map(curve).collect())
 }

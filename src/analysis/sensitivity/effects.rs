@@ -28,7 +28,7 @@ const WORK: f64 = 5e10;
 pub struct Curve {
     /// The mean at each point of the input's grid.
     pub effect: Vec<f64>,
-    /// Half the width of the band at each point; NaN if the model has no covariance.
+    /// Half the width of the band at each point.
     pub reach: Vec<f64>,
 }
 
@@ -143,11 +143,8 @@ impl Averages<'_> {
         if let Some(form) = form {
             return exact_sds(form, laws, grids, exec);
         }
-        if !emulator.surrogate.has_joint() {
-            return Ok(grids.iter().map(|grid| vec![f64::NAN; grid.len()]).collect());
-        }
         let sequence = Sequence::new(settings.seed);
-        (0..laws.len()).map(|k| sampled_sds(emulator, (laws, grids), k, sequence, exec)).collect()
+        sampled_sds(emulator, (laws, grids), sequence, exec)
     }
 
     fn solve(&self, pair: Option<[usize; 2]>) -> Result<OutputEffects> {
@@ -175,14 +172,11 @@ pub fn effects(
     exec: &Exec,
 ) -> Result<Effects> {
     let (runs, size) = (&*emulators[0].runs, settings.grid.unwrap_or(DEFAULT_GRID));
-    let (laws, mut warnings) = prepare(runs, settings)?;
+    let (laws, warnings) = prepare(runs, settings)?;
     let grids: Vec<_> =
         runs.inputs.iter().zip(laws.iter()).map(|(input, law)| grid(input, law, size)).collect();
     let solve =
         |emulator| Averages { emulator, laws: &laws, grids: &grids, settings, exec }.solve(pair);
     let outputs = emulators.iter().map(solve).collect::<Result<_>>()?;
-    if !emulators.iter().all(|emulator| emulator.surrogate.has_joint()) {
-        warnings.push("the curves have no bands, which need solver=exact".into());
-    }
     Ok(Effects { grids, pair, outputs, warnings })
 }

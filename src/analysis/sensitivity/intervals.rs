@@ -13,17 +13,20 @@ use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::inputs::Distribution;
 use crate::inputs::sequence::{Sequence, difference, hybrids, power_of_two};
-use crate::numeric::exec::Exec;
+use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::add_scaled;
 use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 use std::f64::consts::FRAC_PI_2;
+use std::ops::Range;
 
 /// The sd of a part of the residual's variance over its mean: that of chi-squared with 8 degrees
 /// of freedom.
 const RESIDUAL_SPREAD: f64 = 0.5;
 /// The operations that the residual's expected variances aim at.
 const WORK: f64 = 5e9;
+/// The most points whose covariance is worked out at once, which then takes 32 MB.
+const TOGETHER: usize = 2048;
 
 /// The ends of an interval.
 #[derive(Clone, Copy, Debug)]
@@ -47,23 +50,27 @@ pub struct Intervals {
 
 /// The posterior variances of integrals, given two independent estimates of each: one from the
 /// points of each half. `weight(half, point, integral)` multiplies the mean over that half.
+/// Each of the `samples` is two such halves, and all are of one size.
 ///
 /// Each estimate's variance includes its own error of integration, but their covariance does not.
 pub fn integral_variances(
     emulator: &Emulator,
-    halves: &[Array2<f64>; 2],
+    samples: &[[Array2<f64>; 2]],
     integrals: usize,
     weight: impl Fn(usize, usize, usize) -> f64,
     exec: &Exec,
 ) -> Result<Vec<f64>> {
-    let count = halves[0].nrows();
-    let points = concatenate![Axis(0), halves[0], halves[1]].as_standard_layout().into_owned();
+    let count = samples[0][0].nrows();
+    let join =
+        |[a, b]: &[Array2<f64>; 2]| concatenate![Axis(0), *a, *b].as_standard_layout().into_owned();
+    let points: Vec<Array2<f64>> = samples.iter().map(join).collect();
     // Half the sum of the two estimates, and half their difference.
     let weights = Matrix::from_fn(2 * count, 2 * integrals, |i, column| {
         let sign = if i >= count && column % 2 == 1 { -0.5 } else { 0.5 };
         sign * weight(i / count, i % count, column / 2) / count as f64
     })?;
-    let variances = emulator.sum_variances(exec, points.view(), &weights)?;
+    let sets: Vec<_> = points.iter().map(|points| (points.view(), &weights)).collect();
+    let variances = emulator.sum_variances(exec, &sets)?.concat();
     // The covariance is itself an estimate, which must not take the variance to nothing.
     Ok(variances.chunks(2).map(|pair| (pair[0] - pair[1]).max(0.1 * pair[0]).max(0.0)).collect())
 }
@@ -103,7 +110,7 @@ impl Residual<'_> {
             }
         }
         let weight = |half: usize, point: usize, index: usize| influences[half][index][point];
-        integral_variances(self.emulator, &halves, shares.len(), weight, self.exec)
+        integral_variances(self.emulator, &[halves], shares.len(), weight, self.exec)
     }
 
     /// E Q(e) for the main and the total index of each set in turn, and then E V(e). The
@@ -113,10 +120,7 @@ impl Residual<'_> {
         let each = size as f64 * (self.emulator.mean_work() + ((runs + size) * runs) as f64);
         let count = power_of_two(WORK / each, (64, 256));
         let halves = self.sequence.draw_two(self.laws, 0..count)?;
-        let at_point = |i: usize, exec: &Exec| {
-            let points = hybrids(&halves, &self.sets, i..i + 1)?;
-            let mut c = zeros(size, size)?;
-            self.emulator.covariance(exec, points.view(), false, c.view_mut())?;
+        let at_point = |c: ArrayView2<f64>| {
             let between = |(p, q), (r, s)| c[(p, r)] - c[(p, s)] - c[(q, r)] + c[(q, s)];
             let mut parts = Vec::new();
             for row in (2..size).step_by(2) {
@@ -125,10 +129,21 @@ impl Residual<'_> {
                 parts.push(0.25 * (between(near_a, near_a) + between(near_b, near_b)));
             }
             parts.push(0.5 * between((0, 1), (0, 1)));
-            Ok(parts)
+            parts
+        };
+        // Points that are few beside the runs cost little more together than apart, and a model of
+        // many runs then visits its cells once for all of them.
+        let together = ((runs / 4).min(TOGETHER) / size).max(1);
+        let at_points = |rows: Range<usize>| {
+            let (step, points) = (rows.len(), hybrids(&halves, &self.sets, rows)?);
+            let mut c = zeros(points.nrows(), points.nrows())?;
+            self.emulator.covariance(self.exec, points.view(), false, c.view_mut())?;
+            Ok(Vec::from_iter((0..step).map(|i| at_point(c.slice(s![i..;step, i..;step])))))
         };
         let mut averages = vec![0.0; size - 1];
-        for parts in self.exec.map(each * count as f64, 0..count, |i| at_point(i, self.exec))? {
+        for parts in
+            self.exec.map(each * count as f64, blocks(count, together), at_points)?.concat()
+        {
             add_scaled(&mut averages, 1.0 / count as f64, &parts);
         }
         Ok(averages)

@@ -3,6 +3,7 @@
 use super::chooser::{Choices, Chooser};
 use super::criterion::Gain;
 use super::integrated::ROUND;
+use super::pointwise::Memory;
 use super::{Goal, Settings};
 use crate::data::{Columns, Runs};
 use crate::emulator::Emulator;
@@ -149,14 +150,14 @@ impl Chooser<'_> {
         seed: u64,
         choices: &mut Choices,
     ) -> Result<()> {
-        let (mut told, mut ceilings) = (Vec::<Box<dyn Surrogate>>::new(), Vec::new());
-        let (exact, mut unheard, mut stalled) = (targets[0].has_joint(), pending, false);
+        let (mut told, mut memory) = (Vec::<Box<dyn Surrogate>>::new(), Memory::default());
+        let (mut unheard, mut stalled) = (pending, false);
         for sequence in Sequence::replicates(seed) {
             let done = choices.rows.len();
             if done == count {
                 break;
             }
-            if exact && !unheard.is_empty() {
+            if !unheard.is_empty() {
                 let latest = |m: usize| told.get(m).map_or(targets[m], |told| &**told);
                 let tell = |m| latest(m).with_pending(self.exec, unheard.view());
                 told = (0..targets.len()).map(tell).collect::<Result<_>>()?;
@@ -167,12 +168,7 @@ impl Chooser<'_> {
                 told.iter().map(|told| &**told).collect()
             };
             match self.gain {
-                _ if !exact => {
-                    self.choose_apart(now[0], (count - done, &unheard), sequence, choices)
-                }
-                Gain::Improvement { .. } => {
-                    self.choose_one(now[0], sequence, &mut ceilings, choices)
-                }
+                Gain::Improvement { .. } => self.choose_one(now[0], sequence, &mut memory, choices),
                 _ => self.choose_many(&now, ROUND.min(count - done), sequence, choices),
             }?;
             unheard = choices.points.slice(s![done.., ..]).to_owned();

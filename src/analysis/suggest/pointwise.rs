@@ -5,11 +5,9 @@ use super::climb::climb;
 use super::criterion::{Criterion, Gain, ranking};
 use crate::data::zeros;
 use crate::error::Result;
-use crate::gp::kernel::Correlations;
 use crate::inputs::Sequence;
-use crate::numeric::matrix::Matrix;
 use crate::surrogate::Surrogate;
-use ndarray::{Array2, ArrayView1, Axis};
+use ndarray::{Array2, Axis};
 
 /// The quasi-random points that are scored before any is polished.
 const SCREENED: usize = 1024;
@@ -17,6 +15,21 @@ const SCREENED: usize = 1024;
 const CENTRES: usize = 4;
 /// The points that are polished.
 const STARTS: usize = 6;
+/// Past so many sites, a screen of the whole region costs far more than the polish. A batch then
+/// makes one, and its later choices screen only the best of that and a few new points.
+const MANY_SITES: usize = 8 * SCREENED;
+/// How many there are of each.
+const CARRIED: usize = SCREENED / 16;
+
+/// What the choices of a batch leave to the later ones. A pending run only lowers scores, so
+/// what scored badly need not be scored again.
+#[derive(Default)]
+pub(super) struct Memory {
+    /// The last score of each candidate.
+    ceilings: Vec<f64>,
+    /// The best rows of the cube in the last screen, if the sites are many.
+    promising: Option<Array2<f64>>,
+}
 
 impl Chooser<'_> {
     /// The sites where the output counts, from the one at which `sign` times the mean is
@@ -122,7 +135,7 @@ impl Chooser<'_> {
         &self,
         surrogate: &dyn Surrogate,
         sequence: Sequence,
-        ceilings: &mut Vec<f64>,
+        Memory { ceilings, promising }: &mut Memory,
         choices: &mut Choices,
     ) -> Result<()> {
         let (criterion, centres) = self.criterion(surrogate)?;
@@ -133,9 +146,16 @@ impl Chooser<'_> {
             }
             return Ok(());
         }
-        let cube = self.screen(&centres, sequence, SCREENED)?;
+        let count = if promising.is_some() { CARRIED } else { SCREENED };
+        let mut cube = self.screen(&centres, sequence, count)?;
+        if let Some(promising) = promising {
+            cube.append(Axis(0), promising.view()).expect("the columns agree");
+        }
         let mut points = self.region.points(cube.view());
         let mut scores = self.scores(judge, &points)?;
+        if surrogate.observed().size() > MANY_SITES {
+            *promising = Some(cube.select(Axis(0), &ranking(&scores)[..CARRIED]));
+        }
         let peaks = self.polish(judge, &cube, &scores)?;
         scores.extend(self.scores(judge, &peaks)?);
         points.append(Axis(0), peaks.view()).expect("the columns agree");
@@ -148,49 +168,6 @@ impl Chooser<'_> {
         }
         if let Some(best) = best {
             choices.add(points.row(best), best);
-        }
-        Ok(())
-    }
-
-    /// Adds up to `count` points for a model of many runs, from one sweep of its predictions. In
-    /// place of conditioning, a chosen or `pending` run scales down the variance wherever it is
-    /// nearer, by the kernel's variogram, than it is to the nearest site.
-    pub(super) fn choose_apart(
-        &self,
-        surrogate: &dyn Surrogate,
-        (count, pending): (usize, &Array2<f64>),
-        sequence: Sequence,
-        choices: &mut Choices,
-    ) -> Result<()> {
-        let (criterion, centres) = self.criterion(surrogate)?;
-        let drawn = || self.screen(&centres, sequence, 4 * count.max(SCREENED));
-        let points = match &self.candidates {
-            Some(candidates) => candidates.clone(),
-            None => self.region.points(drawn()?.view()),
-        };
-        let mut moments = self.moments(surrogate, points.view())?;
-        let (kernel, sites) =
-            (&surrogate.heaviest().hyper.kernel, &surrogate.observed().layout.sites);
-        let to_sites = Correlations::new(kernel, sites.view())?;
-        let to_points = Correlations::new(kernel, points.view())?;
-        let mut at_sites = Matrix::zeros(sites.nrows(), 1)?;
-        let mut at_points = Matrix::zeros(points.nrows(), 1)?;
-        let mut damp = |run: ArrayView1<f64>, moments: &mut [(f64, f64)]| {
-            to_sites.at_point(run, at_sites.vectors_mut(0));
-            to_points.at_point(run, at_points.vectors_mut(0));
-            let gap = |value: &f64| (kernel.at_zero() - value).max(f64::EPSILON);
-            let reach = at_sites.column(0).iter().map(gap).fold(f64::INFINITY, f64::min);
-            for ((_, sd), value) in moments.iter_mut().zip(at_points.column(0)) {
-                *sd *= (gap(value) / reach).min(1.0).sqrt();
-            }
-            self.exec.poll()
-        };
-        pending.outer_iter().try_for_each(|run| damp(run, &mut moments))?;
-        for _ in 0..count {
-            let scores = moments.iter().map(|&(mean, sd)| criterion.score(mean, sd).0);
-            let Some(best) = choices.best(&points, &scores.collect::<Vec<_>>()) else { break };
-            choices.add(points.row(best), best);
-            damp(points.row(best), &mut moments)?;
         }
         Ok(())
     }

@@ -130,6 +130,11 @@ impl<'a> Whitened<'a> {
         [(-1.0, &self.v), (1.0, &self.t)]
     }
 
+    /// [`Self::corrections`], which outlive the factor.
+    pub fn into_corrections(self) -> [(f64, Matrix); 2] {
+        [(-1.0, self.v), (1.0, self.t)]
+    }
+
     /// Turns the prior variance of each row into its posterior variance.
     pub(super) fn reduce(&self, variances: &mut [f64]) {
         let mut sums = vec![[0.0; LANES]; self.count.div_ceil(LANES)];

@@ -4,8 +4,13 @@ use crate::data::Input;
 use crate::gp::kernel::{Factor, Kernel, warp};
 use crate::numeric::simd::*;
 
+/// The order of the derivative that scales the coordinates of a smooth kernel. A thousand sites
+/// settle about a quartic in several inputs, so it is not slopes that a cell's error comes from.
+/// Going by those, a weak input with a steep edge would hardly be cut, however many the runs.
+pub const ORDER: u32 = 4;
+
 /// One input as a coordinate.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Axis {
     centre: f64,
     unit: f64,
@@ -16,22 +21,30 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// An axis for each input. Its squared rate is the curvature of the kernel along it at zero
-    /// distance, but for a constant: the sum over the parts of weight * share / length^2.
-    pub fn all(kernel: &Kernel, inputs: &[Input]) -> Vec<Self> {
+    /// An axis for each input. Its rate is how fast the process's derivative of some `order` grows
+    /// along it, but for a constant: rate^(2 order) sums weight * share / length^(2 order) over the
+    /// parts. The higher the order, the more a short length counts against a small share. A Matern
+    /// part has few derivatives, so a kernel that has one goes by the first.
+    pub fn all(kernel: &Kernel, inputs: &[Input], order: u32) -> Vec<Self> {
+        let order =
+            if kernel.parts.iter().any(|part| part.profile.is_matern()) { 1 } else { order };
         let mut factors: Vec<Factor> =
             inputs.iter().enumerate().map(|(k, input)| Factor::new(k, input)).collect();
         let mut curvatures = vec![0.0; inputs.len()];
+        // Lengths are taken over the shortest, so that their powers do not overflow.
+        let lengths = kernel.parts.iter().flat_map(|part| &part.factors).map(|one| one.length);
+        let (shortest, power) = (lengths.fold(f64::INFINITY, f64::min), 2 * order as i32 - 2);
         for part in kernel.parts.iter().rev() {
             for factor in &part.factors {
-                curvatures[factor.input] += part.weight * factor.share / factor.length.powi(2);
+                let curvature = part.weight * factor.share / factor.length.powi(2);
+                curvatures[factor.input] += curvature * (shortest / factor.length).powi(power);
                 factors[factor.input] = factor.clone();
             }
         }
         let greatest = curvatures.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let axis = |(factor, curvature): (Factor, f64)| {
             // An inert input still tells apart the sites that differ in nothing else.
-            let rate = (curvature / greatest).sqrt().max(1e-9);
+            let rate = (curvature / greatest).sqrt().powf(f64::from(order).recip()).max(1e-9);
             let Factor { centre, unit, .. } = factor;
             if factor.categorical {
                 // A cut between two codes is then a whole reach from both.
@@ -45,11 +58,22 @@ impl Axis {
 
     /// The coordinate of a value of the input.
     pub fn place(&self, x: f64) -> f64 {
+        self.place_with_slope(x).0
+    }
+
+    /// Whether its values are levels, with nothing between them.
+    pub fn is_categorical(&self) -> bool {
+        self.reach.is_finite()
+    }
+
+    /// [`Self::place`] and its derivative.
+    pub fn place_with_slope(&self, x: f64) -> (f64, f64) {
         let u = ((x - self.centre) / self.unit).clamp(-1e100, 1e100);
         let [low, high] = warp::curved_range(self.bend);
         vectorized!(simd => {
             let curved = [splat(simd, low), splat(simd, high)];
-            self.rate * warp::apply(splat(simd, u), splat(simd, self.bend), curved).0[0]
+            let (place, stretch) = warp::apply(splat(simd, u), splat(simd, self.bend), curved);
+            (self.rate * place[0], self.rate * stretch[0] / self.unit)
         })
     }
 

@@ -4,7 +4,7 @@
 //! the next, and so on, so each level fills the gaps of those before it. The nodes of a tree cut a
 //! level into blocks. A block's neighbours are the nearest sites of earlier levels and blocks.
 
-use super::{Neighbourhood, Tree};
+use super::{Axis, Neighbourhood, ORDER, Tree};
 use crate::data::Layout;
 use crate::error::Result;
 use crate::gp::Problem;
@@ -22,6 +22,8 @@ pub struct Extent {
     pub sites: usize,
     /// Whether only the finest level is used, whose sites are predicted much as new points are.
     pub finest: bool,
+    /// The order of the derivative that scales the coordinates.
+    pub order: u32,
 }
 
 /// The most distinct runs that `solver=auto` fits exactly.
@@ -36,6 +38,7 @@ impl Extent {
             neighbours: neighbours.unwrap_or((640 * CHANGEOVER / sites).clamp(256, 640)),
             sites: (2 * sites / 5).clamp(CHANGEOVER, 6_000).max(10 * trend.estimated.len()),
             finest: false,
+            order: ORDER,
         }
     }
 }
@@ -66,7 +69,12 @@ impl Sample {
         extent: Extent,
     ) -> Result<Self> {
         let (n, block) = (whole.size(), (3 * extent.neighbours).div_ceil(5));
-        let tree = Tree::new(exec, runs, kernel, 2 * block)?;
+        let tree = Tree::new(
+            exec,
+            runs.sites.view(),
+            Axis::all(kernel, &runs.inputs, extent.order),
+            2 * block,
+        )?;
         // Fine levels matter most to predictions, but alone they would not show the long scales.
         let mut levels = levels(n, block);
         if extent.finest {

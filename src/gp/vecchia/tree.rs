@@ -2,11 +2,10 @@
 //! to a box.
 
 use super::metric::Axis;
-use crate::data::{Layout, zeros};
+use crate::data::zeros;
 use crate::error::Result;
-use crate::gp::kernel::Kernel;
 use crate::numeric::exec::Exec;
-use ndarray::{Array2, ArrayView1};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 use std::ops::Range;
 
 /// The ends of a box along each axis.
@@ -14,15 +13,15 @@ type Region = Vec<(f64, f64)>;
 
 /// The plane between the two children of a node.
 #[derive(Clone, Copy, Debug)]
-struct Cut {
-    axis: usize,
+pub(super) struct Cut {
+    pub axis: usize,
     /// The first child lies below this, and the second from it on.
-    at: f64,
+    pub at: f64,
     /// The first child. The second follows it.
-    child: usize,
+    pub child: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Node {
     /// Its sites' places in the tree's order.
     places: Range<usize>,
@@ -32,9 +31,10 @@ struct Node {
 /// The sites in a kernel's coordinates. Nodes are numbered from the root, which is 0.
 #[derive(Debug)]
 pub struct Tree {
-    axes: Vec<Axis>,
+    /// One for each input.
+    pub axes: Vec<Axis>,
     /// A row for each site.
-    coordinates: Array2<f64>,
+    pub(super) coordinates: Array2<f64>,
     /// The sites, with those of each node together.
     order: Vec<usize>,
     nodes: Vec<Node>,
@@ -76,14 +76,18 @@ fn divide(values: ArrayView1<f64>, sites: &mut [usize], wanted: usize) -> (usize
     (count, below.midpoint(above).max(below.next_up()))
 }
 
+fn place_all(axes: &[Axis], sites: ArrayView2<f64>) -> Result<Array2<f64>> {
+    let mut coordinates = zeros(sites.nrows(), axes.len())?;
+    for (mut placed, site) in coordinates.rows_mut().into_iter().zip(sites.rows()) {
+        (0..axes.len()).for_each(|k| placed[k] = axes[k].place(site[k]));
+    }
+    Ok(coordinates)
+}
+
 impl Tree {
     /// Cuts until no leaf has more than `leaf` sites.
-    pub fn new(exec: &Exec, runs: &Layout, kernel: &Kernel, leaf: usize) -> Result<Self> {
-        let ((n, d), axes) = (runs.sites.dim(), Axis::all(kernel, &runs.inputs));
-        let mut coordinates = zeros(n, d)?;
-        for (mut placed, site) in coordinates.rows_mut().into_iter().zip(runs.sites.rows()) {
-            (0..d).for_each(|k| placed[k] = axes[k].place(site[k]));
-        }
+    pub fn new(exec: &Exec, sites: ArrayView2<f64>, axes: Vec<Axis>, leaf: usize) -> Result<Self> {
+        let (n, coordinates) = (sites.nrows(), place_all(&axes, sites)?);
         let mut order: Vec<usize> = (0..n).collect();
         let mut nodes = vec![Node { places: 0..n, cut: None }];
         let mut level = vec![(0, order.as_mut_slice())];
@@ -107,6 +111,32 @@ impl Tree {
             }
         }
         Ok(Self { axes, coordinates, order, nodes })
+    }
+
+    /// The same cuts through `sites`, which start with this tree's. Each new site comes last in
+    /// the leaf that it falls in.
+    pub fn with_sites(&self, sites: ArrayView2<f64>) -> Result<Self> {
+        let mut added = vec![Vec::new(); self.nodes.len()];
+        for site in self.order.len()..sites.nrows() {
+            added[self.leaf(sites.row(site))].push(site);
+        }
+        let (mut nodes, mut order) = (self.nodes.clone(), Vec::with_capacity(sites.nrows()));
+        for leaf in self.cover(0) {
+            let start = order.len();
+            order.extend(self.sites(leaf).iter().chain(&added[leaf]));
+            nodes[leaf].places = start..order.len();
+        }
+        for node in (0..nodes.len()).rev() {
+            if let Some(Cut { child, .. }) = nodes[node].cut {
+                nodes[node].places = nodes[child].places.start..nodes[child + 1].places.end;
+            }
+        }
+        let coordinates = place_all(&self.axes, sites)?;
+        Ok(Self { axes: self.axes.clone(), coordinates, order, nodes })
+    }
+
+    pub(super) fn cut(&self, node: usize) -> Option<Cut> {
+        self.nodes[node].cut
     }
 
     /// The number of nodes.
@@ -152,7 +182,7 @@ impl Tree {
     }
 
     /// The box that the cuts leave to a node.
-    fn region(&self, target: usize) -> Region {
+    pub(super) fn region(&self, target: usize) -> Region {
         let (mut region, mut node) = (self.everywhere(), 0);
         while let Some(Cut { axis, at, child }) = self.nodes[node].cut.filter(|_| node != target) {
             if self.places(target).start < self.places(child).end {
@@ -164,6 +194,21 @@ impl Tree {
         region
     }
 
+    /// The squared distance from a box to another, given by its ends.
+    fn apart(&self, target: &Region, ends: impl Iterator<Item = (f64, f64)>) -> f64 {
+        ends.zip(&self.axes).zip(target).map(|((ends, axis), &to)| axis.apart(ends, to)).sum()
+    }
+
+    fn site_apart(&self, target: &Region, site: usize) -> f64 {
+        self.apart(target, self.coordinates.row(site).iter().map(|&z| (z, z)))
+    }
+
+    /// The least squared distance from a node's box to any of some sites.
+    pub fn distance(&self, node: usize, sites: impl IntoIterator<Item = usize>) -> f64 {
+        let target = self.region(node);
+        sites.into_iter().map(|site| self.site_apart(&target, site)).fold(f64::INFINITY, f64::min)
+    }
+
     /// Up to `count` sites that are nearest to a node's box, the nearest first, among those that
     /// `admits` takes given the site and its place.
     pub fn nearest(
@@ -173,9 +218,6 @@ impl Tree {
         admits: impl Fn(usize, usize) -> bool,
     ) -> Vec<usize> {
         let target = self.region(node);
-        let distance = |ends: &mut dyn Iterator<Item = (f64, f64)>| -> f64 {
-            ends.zip(&self.axes).zip(&target).map(|((ends, axis), &to)| axis.apart(ends, to)).sum()
-        };
         let by_distance =
             |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
         let (mut found, mut radius) = (Vec::new(), if count > 0 { f64::INFINITY } else { -1.0 });
@@ -187,15 +229,16 @@ impl Tree {
             if let Some(Cut { axis, at, child }) = self.nodes[node].cut {
                 let (mut below, mut above) = (region.clone(), region);
                 (below[axis].1, above[axis].0) = (at, at);
-                let mut children = [(child, below), (child + 1, above)]
-                    .map(|(node, region)| (distance(&mut region.iter().copied()), node, region));
+                let mut children = [(child, below), (child + 1, above)].map(|(node, region)| {
+                    (self.apart(&target, region.iter().copied()), node, region)
+                });
                 children.sort_by(|a, b| b.0.total_cmp(&a.0));
                 pending.extend(children);
                 continue;
             }
             for place in self.places(node).filter(|&place| admits(self.order[place], place)) {
                 let site = self.order[place];
-                let apart = distance(&mut self.coordinates.row(site).iter().map(|&z| (z, z)));
+                let apart = self.site_apart(&target, site);
                 if apart <= radius {
                     found.push((apart, site));
                 }
