@@ -1,7 +1,7 @@
 //! The fit to many runs: an exact search of a few hundred, carried on under Vecchia's likelihood.
 
 use super::average::unresolved;
-use super::search::{Contest, Rung, Search};
+use super::search::{Contest, Rung, SIGNIFICANT, Search};
 use super::settings::{FitSettings, Solver};
 use super::space::Candidate;
 use super::{auto, is_automatic, textbook};
@@ -16,6 +16,9 @@ use crate::numeric::optimize::Patience;
 use crate::surrogate::{Cells, Cutting, Estimates, Family, Locality, Process};
 use crate::warning::Warning;
 
+/// The log nugget that a default model starts from, at least: a step above the floor.
+const FAINT_NUGGET: f64 = -20.0;
+
 /// Whether so many distinct runs are fitted here.
 pub fn is_wanted(settings: &FitSettings, sites: usize) -> bool {
     match settings.solver {
@@ -29,6 +32,27 @@ pub fn is_wanted(settings: &FitSettings, sites: usize) -> bool {
 /// the error does not jump. Conditioning all the cells takes about n m^2 operations.
 fn default_neighbours(sites: usize) -> usize {
     ((5e10 / sites as f64).sqrt() as usize).clamp(1_000, CHANGEOVER)
+}
+
+/// The kernel with small shares for its weak inputs in place of long lengths, at the same
+/// curvature, if it has any such. A few runs show only the slope of a weak input, and from a length
+/// that long no search finds the bend that many runs show.
+fn revived(hyper: &Hyper) -> Option<Hyper> {
+    /// A length of over so many times the shortest is long.
+    const LONG: f64 = 4.0;
+    let lengths = Vec::from_iter(hyper.kernel.parts[0].factors.iter().map(|factor| factor.length));
+    let cap = LONG * lengths.iter().copied().fold(f64::INFINITY, f64::min);
+    let mut revived = hyper.clone();
+    for part in &mut revived.kernel.parts {
+        for (factor, length) in part.factors.iter_mut().zip(&lengths) {
+            let shrink = (cap / length).min(1.0);
+            factor.length *= shrink;
+            if factor.share < 1.0 {
+                factor.share *= shrink * shrink;
+            }
+        }
+    }
+    (revived != *hyper).then_some(revived)
 }
 
 /// The contest has two rungs: a few steps on a small sample, and the rest on the whole of it.
@@ -78,6 +102,9 @@ impl Many<'_> {
                 let candidate = warped(family, &hyper)?;
                 if field.iter().all(|other| other.family != candidate.family) {
                     field.push(candidate);
+                    if let Some(hyper) = revived(&hyper).filter(|_| family != Family::Rough) {
+                        field.push(warped(family, &hyper)?);
+                    }
                 }
             }
             field.push(Candidate { family: Family::Radial, ..textbook::choose(radial, size)? });
@@ -93,7 +120,10 @@ impl Many<'_> {
         for candidate in &mut field {
             candidate.space.floor_multiple = candidate.space.floor_multiple.min(FLOOR_MULTIPLE);
             if plan.nugget_is_optional() && self.earlier.is_none() {
-                candidate.reopen_nugget(plan, auto::FRESH_NUGGET);
+                candidate.reopen_nugget(
+                    plan,
+                    if self.automatic { FAINT_NUGGET } else { auto::FRESH_NUGGET },
+                );
             }
         }
         Ok(field)
@@ -131,6 +161,21 @@ impl Many<'_> {
         Patience { gain: thousands.powi(2).clamp(0.5, 25.0), steps }
     }
 
+    /// Takes the first few steps. A nugget too small to matter would hide any noise, but a larger
+    /// one would spend them all on coming down, so it is raised only if the likelihood is no worse.
+    fn begin(&self, mut candidate: Candidate, rung: Rung) -> Result<Candidate> {
+        let mut raised = candidate.clone();
+        if self.search.plan.nugget_is_optional() {
+            raised.raise_nugget(auto::FRESH_NUGGET);
+        }
+        if raised.x != candidate.x {
+            let value = |one| self.search.descend(one, rung, Patience::NONE);
+            let (faint, raised) = (value(candidate)?, value(raised)?);
+            candidate = if raised.value <= faint.value + SIGNIFICANT { raised } else { faint };
+        }
+        self.search.descend(candidate, rung, self.patience(5))
+    }
+
     /// Ends a search in its own coordinates.
     fn finish(&self, candidate: Candidate) -> Result<Candidate> {
         let patience =
@@ -149,7 +194,7 @@ impl Contest for Many<'_> {
             field = self.entries()?;
             if field.len() > 1 {
                 let small = self.sample(&field[0], Extent { sites, ..self.extent })?;
-                let step = |one| self.search.descend(one, Rung::Blocks(&small), self.patience(5));
+                let step = |one| self.begin(one, Rung::Blocks(&small));
                 field = field.into_iter().map(step).collect::<Result<_>>()?;
                 field.sort_by(|a, b| a.value.total_cmp(&b.value));
             }
