@@ -199,11 +199,10 @@ impl Contest for Many<'_> {
                 field.sort_by(|a, b| a.value.total_cmp(&b.value));
             }
         } else {
-            let mut forms = Vec::new();
+            let mut families = Vec::new();
             field.retain(|candidate| {
-                let form = candidate.space.template.kernel.parts[0].form;
-                let is_first = !forms.contains(&form);
-                forms.push(form);
+                let is_first = !families.contains(&candidate.family);
+                families.push(candidate.family);
                 is_first
             });
             field = field.into_iter().map(|one| self.finish(one)).collect::<Result<_>>()?;
