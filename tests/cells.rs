@@ -4,6 +4,7 @@ mod common;
 
 use common::{Table, assert_close, fit, interval, keep, latin, random, run, score, stack, with};
 use gpemu::analysis::suggest::Goal;
+use gpemu::error::ErrorKind;
 use gpemu::fit::{Method, NoiseChoice, Solver};
 use gpemu::kernel::Profile;
 use gpemu::ndarray::{ArrayView1, Axis, arr2, s};
@@ -226,4 +227,25 @@ fn the_error_falls_with_more_runs_where_a_weak_input_has_a_steep_edge() {
         score(&fit(&x, &run(&x, edge), &small(200)), &points, &run(&points, edge)).0
     });
     assert!(many < few / 3.0, "{many} after {few}");
+}
+
+#[test]
+fn a_file_whose_cutting_is_out_of_range_is_refused() {
+    let model = held(&latin(200, 2, 1), Solver::Vecchia, (0.3, 0.0));
+    let text = String::from_utf8(model.to_bytes().unwrap()).unwrap();
+    let body = text.split_once(r#""model":"#).unwrap().1.trim_end().strip_suffix('}').unwrap();
+    for (name, good, bad) in [
+        ("blend", 0.4, -0.1),
+        ("order", 4.0, 0.0),
+        ("founders", 200.0, 0.0),
+        ("founders", 200.0, 201.0),
+    ] {
+        let body = body.replace(&format!(r#""{name}":{good}"#), &format!(r#""{name}":{bad}"#));
+        let checksum = crc32fast::hash(body.as_bytes());
+        let file = format!(
+            r#"{{"format":"gpemu model","version":2,"checksum":{checksum},"model":{body}}}"#
+        );
+        let fault = Model::from_bytes(file.as_bytes()).unwrap_err();
+        assert!(fault.kind == ErrorKind::Format && fault.message.contains(name), "{fault}");
+    }
 }

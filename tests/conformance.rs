@@ -127,7 +127,7 @@ fn conditioning_on_a_run_undoes_leaving_it_out() {
         let more = keep(model, &point, &Table::from_elem((1, 1), mean[0] + sd[0])).unwrap();
         let left_out = more.leave_one_out(&options).unwrap().remove(0);
         let last = model.runs.x.nrows();
-        // A new run may move the cells, so they agree only to within their own uncertainty.
+        // A run is left out of one cell, and a prediction blends several: they agree to their sd.
         let tolerance =
             if matches!(more.emulators[0].surrogate.kind(), Kind::Cells(_)) { 1.0 } else { 1e-3 };
         assert_close(&[(left_out.mean[last] - mean[0]) / sd[0]], &[0.0], tolerance);
