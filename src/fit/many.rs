@@ -1,18 +1,22 @@
 //! The fit to many runs: an exact search of a few hundred, carried on under Vecchia's likelihood.
 
 use super::output::is_automatic;
-use super::search::{Contest, Rung, Search};
+use super::search::{Contest, Rung, SIGNIFICANT, Search};
 use super::settings::{FitSettings, Solver};
 use super::space::Candidate;
 use super::{auto, textbook};
+use crate::emulator::Emulator;
 use crate::error::Result;
-use crate::gp::check_finite;
 use crate::gp::kernel::{Form, Profile};
 use crate::gp::likelihood::Likelihood;
 use crate::gp::trend::Trend;
 use crate::gp::vecchia::{CHANGEOVER, Extent, Sample, VecchiaLikelihood};
+use crate::gp::{Hyper, check_finite};
 use crate::numeric::optimize::Patience;
-use crate::surrogate::{Cells, Estimates, Family, Locality, Process};
+use crate::surrogate::{Cells, Cutting, Estimates, Family, Locality, Process};
+
+/// The log nugget that a default model starts from, at least: a step above the floor.
+const FAINT_NUGGET: f64 = -20.0;
 
 /// Whether so many distinct runs are fitted here.
 pub fn is_wanted(settings: &FitSettings, sites: usize) -> bool {
@@ -29,45 +33,82 @@ fn default_neighbours(sites: usize) -> usize {
     ((5e10 / sites as f64).sqrt() as usize).clamp(1_000, CHANGEOVER)
 }
 
+/// The kernel with small shares for its weak inputs in place of long lengths, at the same
+/// curvature, if it has any such. A few runs show only the slope of a weak input, and from a length
+/// that long no search finds the bend that many runs show.
+fn revived(hyper: &Hyper) -> Option<Hyper> {
+    /// A length of over so many times the shortest is long.
+    const LONG: f64 = 4.0;
+    let lengths = Vec::from_iter(hyper.kernel.parts[0].factors.iter().map(|factor| factor.length));
+    let cap = LONG * lengths.iter().copied().fold(f64::INFINITY, f64::min);
+    let mut revived = hyper.clone();
+    for part in &mut revived.kernel.parts {
+        for (factor, length) in part.factors.iter_mut().zip(&lengths) {
+            let shrink = (cap / length).min(1.0);
+            factor.length *= shrink;
+            if factor.share < 1.0 {
+                factor.share *= shrink * shrink;
+            }
+        }
+    }
+    (revived != *hyper).then_some(revived)
+}
+
 /// The contest has two rungs: a few steps on a small sample, and the rest on the whole of it.
 struct Many<'a> {
     search: Search<'a>,
     extent: Extent,
     /// Whether the least error wins, rather than the best likelihood.
     automatic: bool,
+    /// The fit to fewer runs that the search carries on from.
+    earlier: Option<&'a Emulator>,
     /// The sample on which errors are measured.
     judged: Option<Sample>,
 }
 
 impl Many<'_> {
-    /// The models worth trying, from an exact search of the first few sites. So few can hide
-    /// noise, warps and roughness, so each of those is let in again.
+    /// The models worth trying: the earlier fit's, or those of an exact search of the first few
+    /// sites. So few can hide noise, warps and roughness, so each of those is let in again.
     fn entries(&self) -> Result<Vec<Candidate>> {
         /// Gives a block about the floor that rounding calls for in a cell.
         const FLOOR_MULTIPLE: f64 = 5.0;
         let search @ Search { plan, settings, .. } = self.search;
         let size = (12 * plan.factors.len()).clamp(240, CHANGEOVER);
         let size = size.max(4 * plan.trend.estimated.len()).min(plan.size());
+        let warped = |family, hyper: &Hyper| -> Result<Candidate> {
+            let family = if family == Family::Unwarped { Family::Smooth } else { family };
+            let mut candidate = search.start(family, true)?;
+            candidate.space.template.kernel.parts[0].rotation =
+                hyper.kernel.parts[0].rotation.clone();
+            candidate.move_to(hyper);
+            Ok(candidate)
+        };
+        // Where a few runs are far harder than the rest, the likelihood bends a rich kernel to the
+        // easy ones. A plain radial kernel then predicts better.
+        let kernel = settings.kernel.or(Some(Profile::Matern72));
+        let plain = &FitSettings { kernel, kernel_form: Some(Form::Radial), ..settings.clone() };
+        let radial = Search { settings: plain, ..search };
         let mut field: Vec<Candidate> = Vec::new();
-        if self.automatic {
-            // Cells are cut along the inputs, so they take no rotation.
-            let product = FitSettings { kernel_form: Some(Form::Product), ..settings.clone() };
-            for scored in auto::choose(Search { settings: &product, ..search }, size, None)? {
+        if let Some(earlier) = self.earlier {
+            let process = earlier.surrogate.heaviest();
+            let hyper = plan.adopt(earlier, &process);
+            field.push(match process.estimates.family {
+                Family::Textbook => textbook::adopt(search, &hyper),
+                family @ Family::Radial => Candidate { family, ..textbook::adopt(radial, &hyper) },
+                family => warped(family, &hyper)?,
+            });
+        } else if self.automatic {
+            for scored in auto::choose(search, size, None)? {
                 let (family, hyper) = scored.into_hyper();
-                let family = if family == Family::Unwarped { Family::Smooth } else { family };
-                if field.iter().all(|other| other.family != family) {
-                    let mut warped = search.start(family, true)?;
-                    warped.move_to(&hyper);
-                    field.push(warped);
+                let candidate = warped(family, &hyper)?;
+                if field.iter().all(|other| other.family != candidate.family) {
+                    field.push(candidate);
+                    if let Some(hyper) = revived(&hyper).filter(|_| family != Family::Rough) {
+                        field.push(warped(family, &hyper)?);
+                    }
                 }
             }
-            // Where a few runs are far harder than the rest, the likelihood bends a rich kernel
-            // to the easy ones. A plain radial kernel then predicts better.
-            let kernel = settings.kernel.or(Some(Profile::Matern72));
-            let settings =
-                &FitSettings { kernel, kernel_form: Some(Form::Radial), ..settings.clone() };
-            let radial = textbook::choose(Search { settings, ..search }, size)?;
-            field.push(Candidate { family: Family::Radial, ..radial });
+            field.push(Candidate { family: Family::Radial, ..textbook::choose(radial, size)? });
         } else {
             let mut best = textbook::choose(search, size)?;
             let chosen = best.space.template.kernel.parts[0].profile;
@@ -79,8 +120,11 @@ impl Many<'_> {
         }
         for candidate in &mut field {
             candidate.space.floor_multiple = candidate.space.floor_multiple.min(FLOOR_MULTIPLE);
-            if plan.nugget_is_optional() {
-                candidate.reopen_nugget(plan, auto::FRESH_NUGGET);
+            if plan.nugget_is_optional() && self.earlier.is_none() {
+                candidate.reopen_nugget(
+                    plan,
+                    if self.automatic { FAINT_NUGGET } else { auto::FRESH_NUGGET },
+                );
             }
         }
         Ok(field)
@@ -118,6 +162,21 @@ impl Many<'_> {
         Patience { gain: thousands.powi(2).clamp(0.5, 25.0), steps }
     }
 
+    /// Takes the first few steps. A nugget too small to matter would hide any noise, but a larger
+    /// one would spend them all on coming down, so it is raised only if the likelihood is no worse.
+    fn begin(&self, mut candidate: Candidate, rung: Rung) -> Result<Candidate> {
+        let mut raised = candidate.clone();
+        if self.search.plan.nugget_is_optional() {
+            raised.raise_nugget(auto::FRESH_NUGGET);
+        }
+        if raised.x != candidate.x {
+            let value = |one| self.search.descend(one, rung, Patience::NONE);
+            let (faint, raised) = (value(candidate)?, value(raised)?);
+            candidate = if raised.value <= faint.value + SIGNIFICANT { raised } else { faint };
+        }
+        self.search.descend(candidate, rung, self.patience(5))
+    }
+
     /// Ends a search in its own coordinates.
     fn finish(&self, candidate: Candidate) -> Result<Candidate> {
         let patience =
@@ -136,16 +195,15 @@ impl Contest for Many<'_> {
             field = self.entries()?;
             if field.len() > 1 {
                 let small = self.sample(&field[0], Extent { sites, ..self.extent })?;
-                let step = |one| self.search.descend(one, Rung::Blocks(&small), self.patience(5));
+                let step = |one| self.begin(one, Rung::Blocks(&small));
                 field = field.into_iter().map(step).collect::<Result<_>>()?;
                 field.sort_by(|a, b| a.value.total_cmp(&b.value));
             }
         } else {
-            let mut forms = Vec::new();
+            let mut families = Vec::new();
             field.retain(|candidate| {
-                let form = candidate.space.template.kernel.parts[0].form;
-                let is_first = !forms.contains(&form);
-                forms.push(form);
+                let is_first = !families.contains(&candidate.family);
+                families.push(candidate.family);
                 is_first
             });
             field = field.into_iter().map(|one| self.finish(one)).collect::<Result<_>>()?;
@@ -167,16 +225,29 @@ impl Contest for Many<'_> {
 }
 
 /// Fits one of so many outputs, and gives the RMS error to expect at new points.
-pub(super) fn fit(search: Search, outputs: usize) -> Result<(Cells, f64)> {
+pub(super) fn fit(
+    search: Search,
+    outputs: usize,
+    earlier: Option<&Emulator>,
+) -> Result<(Cells, f64)> {
     let (Search { exec, plan, settings }, observed) = (search, &search.plan.observed);
     let extent_for = |trend| Extent::of_estimates(plan.size(), trend, settings.neighbours);
     let extent = extent_for(&plan.trend);
-    // About twenty-five evaluations of the whole sample, whose blocks are up to this order.
+    let automatic = is_automatic(&search);
+    // An output that was flat had the textbook model, whatever the settings.
+    let is_textbook =
+        |old: &Emulator| old.surrogate.heaviest().estimates.family == Family::Textbook;
+    let earlier = earlier.filter(|old| is_textbook(old) != automatic && !old.is_constant());
+    // The search evaluates the whole sample, whose blocks are up to this order, about so often.
+    let evaluations = if earlier.is_some() { 5.0 } else { 25.0 };
     let order = plan.size().min(8 * extent.neighbours / 5 + 1);
     let blocks = (8 * extent.sites.min(plan.size())).div_ceil(3 * order);
-    exec.plan(search.work(order, 25.0 * blocks as f64));
-    let mut contest = Many { search, extent, automatic: is_automatic(&search), judged: None };
-    let best = contest.climb(&[2 * extent.sites / 5, extent.sites])?.swap_remove(0);
+    exec.plan(search.work(order, evaluations * blocks as f64));
+    let mut contest = Many { search, extent, automatic, earlier, judged: None };
+    let best = match earlier {
+        Some(_) => contest.finish(contest.entries()?.swap_remove(0))?,
+        None => contest.climb(&[2 * extent.sites / 5, extent.sites])?.swap_remove(0),
+    };
 
     let (mut hyper, sample) = (best.hyper(order), contest.sample(&best, extent_for(&best.trend))?);
     let estimable = sample.estimable(exec, &best.trend)?;
@@ -197,5 +268,5 @@ pub(super) fn fit(search: Search, outputs: usize) -> Result<(Cells, f64)> {
         sharers: outputs,
     };
     let process = Process { hyper: &hyper, trend: &trend, estimates };
-    Ok((Cells::new(exec, observed.clone(), process, locality)?, error))
+    Ok((Cells::new(exec, observed.clone(), process, locality, Cutting::new(plan.size()))?, error))
 }

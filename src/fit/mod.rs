@@ -41,6 +41,31 @@ use std::sync::Arc;
 pub use update::{extend, extend_settings, is_misfit};
 pub use warnings::unseen;
 
+/// The emulator that a fit leads to, and what the user should be warned of.
+fn emulate(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {
+    let Fit { exec, task: Task { runs, output, index_base, .. }, .. } = fit;
+    let Fitted { response, mut surrogate, omitted, searched, errors } = fit.run()?;
+    if errors.is_some() {
+        surrogate = Box::new(Guarded::around(exec, surrogate)?);
+    }
+    let mut emulator = Emulator::new((runs, output), (response, surrogate), omitted, searched);
+    emulator.expected_error = errors.map(|[_, natural]| natural).filter(|error| error.is_finite());
+    let warnings =
+        warnings::about_output(exec, &emulator, errors.map(|[latent, _]| latent), index_base)?;
+    Ok((emulator, warnings))
+}
+
+/// Fits one output of runs that have been fitted before, under other settings.
+pub fn fit_one(
+    exec: &Exec,
+    (runs, output): (&Arc<Runs>, usize),
+    settings: &FitSettings,
+) -> Result<Emulator> {
+    let trend = &trend::shared_trend(exec, runs, settings)?.0;
+    let task = Task { runs, output, settings, trend, index_base: 0 };
+    Ok(emulate(Fit { exec, task, earlier: None })?.0)
+}
+
 /// Fits every output, starting from the `earlier` emulators of fewer runs if there are any.
 /// Returns the emulators, and what the user should be warned of.
 pub fn fit(
@@ -65,17 +90,7 @@ pub fn fit(
         if is_many { 0.0 } else { (outputs * sites * sites) as f64 * 20.0 * (sites + 300) as f64 };
     let fitted = exec.map(work, 0..outputs, |output| {
         let task = Task { runs, output, settings, trend: &trend, index_base };
-        let Fitted { response, mut surrogate, omitted, searched, errors } =
-            Fit { exec, task, earlier: earlier.map(|all| &all[output]) }.run()?;
-        if errors.is_some() {
-            surrogate = Box::new(Guarded::around(exec, surrogate)?);
-        }
-        let mut emulator = Emulator::new((runs, output), (response, surrogate), omitted, searched);
-        emulator.expected_error =
-            errors.map(|[_, natural]| natural).filter(|error| error.is_finite());
-        let warnings =
-            warnings::about_output(exec, &emulator, errors.map(|[latent, _]| latent), index_base)?;
-        Ok((emulator, warnings))
+        emulate(Fit { exec, task, earlier: earlier.map(|all| &all[output]) })
     })?;
     let (emulators, more): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
     let shared = aliased.into_iter().chain(warnings::about_inputs(runs, settings, &emulators[0]));

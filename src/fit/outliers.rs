@@ -8,7 +8,7 @@ use super::output::Fitted;
 use crate::error::Result;
 use crate::gp::Observed;
 use crate::numeric::exec::Exec;
-use crate::surrogate::{Cells, Estimates, Family, Locality, Process, Surrogate};
+use crate::surrogate::{Cells, Cutting, Estimates, Family, Locality, Process, Surrogate};
 use ndarray::Axis;
 
 /// A value that lies so many ranges of the other runs away from them is no output of the same kind.
@@ -48,7 +48,8 @@ fn local_errors(exec: &Exec, process: Process, observed: Observed) -> Result<Vec
     // A textbook process is not calibrated cell by cell, which would hide what is sought.
     let estimates = Estimates { family: Family::Textbook, ..process.estimates };
     let locality = Locality { neighbours: 192, block_neighbours: None, sharers: usize::MAX };
-    let cells = Cells::new(exec, observed, Process { estimates, ..process }, locality)?;
+    let cutting = Cutting { blend: 0.0, ..Cutting::new(observed.size()) };
+    let cells = Cells::new(exec, observed, Process { estimates, ..process }, locality, cutting)?;
     let left_out = cells.leave_out(exec, true, true)?.into_iter().zip(&cells.observed().values);
     Ok(left_out.map(|((mean, variance), value)| (value - mean, variance.max(1e-300))).collect())
 }

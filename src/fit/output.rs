@@ -135,7 +135,7 @@ impl Fit<'_> {
         let exact = |members| Box::new(Mixture { observed: plan.observed.clone(), members });
         let (surrogate, errors): (Box<dyn Surrogate>, _) = if many::is_wanted(search.settings, size)
         {
-            let (cells, error) = many::fit(search, self.task.runs.outputs.len())?;
+            let (cells, error) = many::fit(search, self.task.runs.outputs.len(), earlier)?;
             let slope = plan.observed.assumed.log_slope.exp();
             (Box::new(cells), Some([error, slope * error]).filter(|_| is_automatic(&search)))
         } else if is_automatic(&search) {

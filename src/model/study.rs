@@ -4,8 +4,9 @@ use super::{Model, Options, check_memory};
 use crate::analysis::suggest::{self, Suggestion};
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
-use crate::fit;
+use crate::fit::{self, FitSettings, Transform};
 use crate::inputs::{self, Design};
+use crate::numeric::exec::Exec;
 use crate::warning::{Concern, Warning, warning};
 use ndarray::ArrayView2;
 use std::sync::Arc;
@@ -19,14 +20,41 @@ impl Model {
 
     /// The `count` runs that best serve the goal in the options.
     pub fn suggest(&self, count: usize, options: &Options) -> Result<Suggestion> {
+        let exec = options.exec();
+        let plain = self.without_log_for_threshold(&exec, options)?;
         suggest::suggest(
-            &options.exec(),
-            &self.emulators,
+            &exec,
+            plain.as_ref().map_or(&self.emulators, std::slice::from_ref),
             count,
             (&options.suggest, &options.columns),
             &options.sensitivity.distributions,
             options.seed,
         )
+    }
+
+    /// The output that a threshold is for, fitted on its own scale, if the library chose a log for
+    /// it and the threshold lies under every run. A log would deny that it can be reached.
+    fn without_log_for_threshold(
+        &self,
+        exec: &Exec,
+        options: &Options,
+    ) -> Result<Option<Emulator>> {
+        let target = match (options.suggest.outputs.as_deref(), &self.emulators[..]) {
+            (Some([name]), all) => all.iter().find(|emulator| emulator.name() == name),
+            (None, [only]) => Some(only),
+            _ => None,
+        };
+        let is_trap = |(emulator, level): &(&Emulator, f64)| {
+            let values = &emulator.surrogate.observed().values;
+            self.settings.transform == Transform::Auto
+                && emulator.response.log
+                && values.iter().all(|&value| emulator.response.output(value) > *level)
+        };
+        let Some((emulator, _)) = target.zip(options.suggest.threshold).filter(is_trap) else {
+            return Ok(None);
+        };
+        let settings = FitSettings { transform: Transform::None, ..self.settings.clone() };
+        fit::fit_one(exec, (&self.runs, emulator.output), &settings).map(Some)
     }
 
     /// A model of this one's runs and some more, under the settings of this one's fit.

@@ -115,7 +115,7 @@ impl Member1 {
 }
 
 impl Output1 {
-    fn migrate<'a>(self, settings: &FitSettings) -> Result<OutputRecord<'a>> {
+    fn migrate<'a>(self, settings: &FitSettings, sites: usize) -> Result<OutputRecord<'a>> {
         let Self { name, centre, scale, restricted, searched, .. } = self;
         let noise = match (self.noise, settings.noise) {
             (Noise1::Known(all), _) => {
@@ -131,7 +131,8 @@ impl Output1 {
             self.members.into_iter().map(Member1::migrate).collect();
         let surrogate = if let Some(Cells1 { neighbours, .. }) = cells {
             ensure!(members.len() == 1, Format, "a member with cells is not alone");
-            SurrogateRecord::Cells { process: Box::new(members.remove(0).process), neighbours }
+            let process = Box::new(members.remove(0).process);
+            SurrogateRecord::Cells { process, neighbours, blend: 0.0, order: 1, founders: sites }
         } else {
             SurrogateRecord::Mixture { members }
         };
@@ -188,8 +189,11 @@ pub fn restore(old: Model1) -> Result<Model> {
         old;
     // It wrote the default form as `product`.
     settings.to_mut().kernel_form.take_if(|form| *form == Form::Product);
-    let outputs =
-        outputs.into_iter().map(|output| output.migrate(&settings)).collect::<Result<_>>()?;
+    let sites = site_of_run.iter().max().map_or(0, |last| last.saturating_add(1));
+    let outputs = outputs
+        .into_iter()
+        .map(|output| output.migrate(&settings, sites))
+        .collect::<Result<_>>()?;
     let warnings = warnings.into_iter().map(migrate_warning).collect();
     let mut model =
         ModelRecord { inputs, x, y, site_of_run, outputs, settings, warnings, index_base }

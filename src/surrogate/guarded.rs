@@ -1,6 +1,6 @@
 //! A surrogate plus the [`Unseen`] terms of its design, which leave its mean as it is.
 
-use super::{Block, Expansion, Gradients, Joint, Kind, Process, Surrogate, Unseen};
+use super::{Block, Expansion, Gradients, Joint, Kind, Process, Sums, Surrogate, Unseen};
 use crate::data::zeros;
 use crate::error::Result;
 use crate::gp::Observed;
@@ -157,8 +157,8 @@ impl Surrogate for Guarded {
         self.inner.misfit()
     }
 
-    fn has_joint(&self) -> bool {
-        self.inner.has_joint()
+    fn noise_widening(&self, exec: &Exec, x: ArrayView1<f64>) -> Result<f64> {
+        self.inner.noise_widening(exec, x)
     }
 
     fn joint<'a>(
@@ -182,16 +182,25 @@ impl Surrogate for Guarded {
         points: ArrayView2<f64>,
         weights: &Matrix,
     ) -> Result<Vec<f64>> {
-        let mut sums = Matrix::zeros(self.unseen.count(), weights.cols())?;
-        for (i, x) in
-            points.rows().into_iter().enumerate().filter(|(_, x)| self.variance(x.view()) > 0.0)
-        {
-            let terms: Vec<f64> = self.unseen.at(x).collect();
-            (0..weights.cols())
-                .for_each(|c| add_scaled(sums.column_mut(c), weights[(i, c)], &terms));
+        Ok(self.sum_variances_of_each(exec, &[(points.view(), weights)])?.remove(0))
+    }
+
+    fn sum_variances_of_each(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>> {
+        let mut all = self.inner.sum_variances_of_each(exec, sets)?;
+        for (variances, (points, weights)) in all.iter_mut().zip(sets) {
+            let mut sums = Matrix::zeros(self.unseen.count(), weights.cols())?;
+            for (i, x) in
+                points.rows().into_iter().enumerate().filter(|(_, x)| self.variance(x.view()) > 0.0)
+            {
+                let terms: Vec<f64> = self.unseen.at(x).collect();
+                (0..weights.cols())
+                    .for_each(|c| add_scaled(sums.column_mut(c), weights[(i, c)], &terms));
+            }
+            for (c, variance) in variances.iter_mut().enumerate() {
+                *variance += dot(sums.column(c), sums.column(c));
+            }
         }
-        let variances = self.inner.sum_variances(exec, points, weights)?.into_iter().enumerate();
-        Ok(variances.map(|(c, variance)| variance + dot(sums.column(c), sums.column(c))).collect())
+        Ok(all)
     }
 
     fn expansion(&self, offset: f64, scale: f64) -> Result<Option<Expansion<'_>>> {

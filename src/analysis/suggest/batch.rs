@@ -3,6 +3,7 @@
 use super::chooser::{Choices, Chooser};
 use super::criterion::Gain;
 use super::integrated::ROUND;
+use super::pointwise::Memory;
 use super::{Goal, Settings};
 use crate::data::{Columns, Runs};
 use crate::emulator::Emulator;
@@ -80,6 +81,12 @@ fn trust(surrogate: &dyn Surrogate) -> f64 {
 fn gain((goal, threshold): (Goal, Option<f64>), emulator: &Emulator) -> Result<Gain> {
     match (goal, threshold) {
         (Goal::Threshold, Some(level)) => {
+            ensure!(
+                emulator.response.admits(level),
+                Option,
+                "'{}' was fitted with transform=log, so it never reaches a threshold of {level}",
+                emulator.name()
+            );
             Ok(Gain::Crossing(emulator.response.latent(level).clamp(-1e30, 1e30)))
         }
         (Goal::Threshold, None) => Err(error!(Option, "goal=threshold needs the option threshold")),
@@ -93,17 +100,24 @@ fn gain((goal, threshold): (Goal, Option<f64>), emulator: &Emulator) -> Result<G
 }
 
 /// The sites at which another run could tell nothing new. Noise that was only inferred may be a
-/// deterministic simulator's roughness, so unless `lenient` it does not count.
-fn settled_sites(surrogates: &[&dyn Surrogate], lenient: bool) -> Array2<f64> {
-    let has_noise = |surrogate: &&&dyn Surrogate| {
-        (lenient || !surrogate.observed().assumed.noise.repeats_are_copies())
-            && surrogate.typical_noise() > 0.0
-    };
-    let noisy: Vec<_> = surrogates.iter().filter(has_noise).map(|one| one.observed()).collect();
-    let sites = &surrogates[0].observed().layout.sites;
-    let settled =
-        (0..sites.nrows()).filter(|&site| noisy.iter().all(|one| one.pooled[site].noise == 0.0));
-    sites.select(Axis(0), &settled.collect::<Vec<_>>())
+/// deterministic simulator's roughness, so unless `lenient` it does not count. A run that was set
+/// aside is worth making again.
+fn settled_sites(targets: &[&Emulator], lenient: bool) -> Array2<f64> {
+    let runs = &targets[0].runs;
+    let mut is_open = vec![false; runs.sites.nrows()];
+    for Emulator { surrogate, omitted, .. } in targets {
+        let (observed, mut is_exact) = (surrogate.observed(), vec![false; is_open.len()]);
+        let has_noise = (lenient || !observed.assumed.noise.repeats_are_copies())
+            && surrogate.typical_noise() > 0.0;
+        for (row, &site) in
+            omitted.kept(runs.x.nrows()).into_iter().zip(&observed.layout.site_of_run)
+        {
+            is_exact[runs.site_of_run[row]] = !has_noise || observed.pooled[site].noise == 0.0;
+        }
+        omitted.redundant.iter().for_each(|&row| is_exact[runs.site_of_run[row]] |= !has_noise);
+        is_open.iter_mut().zip(is_exact).for_each(|(is_open, is_exact)| *is_open |= !is_exact);
+    }
+    runs.sites.select(Axis(0), &Vec::from_iter((0..is_open.len()).filter(|&site| !is_open[site])))
 }
 
 /// The best `count` runs to make next, over the region of the `given` distributions.
@@ -129,14 +143,13 @@ pub fn suggest(
     ensure!(candidates.as_ref().is_none_or(|all| !all.is_empty()), Input, "candidates is empty");
     let pending = table("pending", settings.pending.as_ref().unwrap_or(&none))?;
     let region = Region::new(runs, given, candidates.as_ref())?;
-    let surrogates: Vec<&dyn Surrogate> = targets.iter().map(|one| &*one.surrogate).collect();
-    let taken = Taken::new(&region, [settled_sites(&surrogates, false).view(), pending.view()]);
+    let taken = Taken::new(&region, [settled_sites(&targets, false).view(), pending.view()]);
     let chooser =
         Chooser { exec, region, candidates, gain: gain((goal, settings.threshold), targets[0])? };
 
     let mut choices = Choices { points: none, rows: Vec::new(), taken };
     let seed = seed ^ ((runs.x.nrows() + pending.nrows()) as u64) << 32;
-    chooser.fill(&surrogates, (count, pending), seed, &mut choices)?;
+    chooser.fill(&targets, (count, pending), seed, &mut choices)?;
     Ok(Suggestion { points: choices.points, rows: chooser.candidates.map(|_| choices.rows) })
 }
 
@@ -144,35 +157,31 @@ impl Chooser<'_> {
     /// Chooses in rounds, each under surrogates that are told of all the runs before it.
     fn fill(
         &self,
-        targets: &[&dyn Surrogate],
+        emulators: &[&Emulator],
         (count, pending): (usize, Array2<f64>),
         seed: u64,
         choices: &mut Choices,
     ) -> Result<()> {
-        let (mut told, mut ceilings) = (Vec::<Box<dyn Surrogate>>::new(), Vec::new());
-        let (exact, mut unheard, mut stalled) = (targets[0].has_joint(), pending, false);
+        let (mut told, mut memory) = (Vec::<Box<dyn Surrogate>>::new(), Memory::default());
+        let (mut unheard, mut stalled) = (pending, false);
+        let targets: Vec<&dyn Surrogate> = emulators.iter().map(|one| &*one.surrogate).collect();
         for sequence in Sequence::replicates(seed) {
             let done = choices.rows.len();
             if done == count {
                 break;
             }
-            if exact && !unheard.is_empty() {
+            if !unheard.is_empty() {
                 let latest = |m: usize| told.get(m).map_or(targets[m], |told| &**told);
                 let tell = |m| latest(m).with_pending(self.exec, unheard.view());
                 told = (0..targets.len()).map(tell).collect::<Result<_>>()?;
             }
             let now = if told.is_empty() {
-                targets.to_vec()
+                targets.clone()
             } else {
                 told.iter().map(|told| &**told).collect()
             };
             match self.gain {
-                _ if !exact => {
-                    self.choose_apart(now[0], (count - done, &unheard), sequence, choices)
-                }
-                Gain::Improvement { .. } => {
-                    self.choose_one(now[0], sequence, &mut ceilings, choices)
-                }
+                Gain::Improvement { .. } => self.choose_one(now[0], sequence, &mut memory, choices),
                 _ => self.choose_many(&now, ROUND.min(count - done), sequence, choices),
             }?;
             unheard = choices.points.slice(s![done.., ..]).to_owned();
@@ -184,7 +193,7 @@ impl Chooser<'_> {
                      been run and are not pending, and the model has no noise to make a repeat \
                      useful"
                 );
-                choices.taken = Taken::new(&self.region, [settled_sites(targets, true).view()]);
+                choices.taken = Taken::new(&self.region, [settled_sites(emulators, true).view()]);
             }
             stalled = unheard.is_empty();
         }

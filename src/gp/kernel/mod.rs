@@ -139,16 +139,20 @@ impl Part {
         self.form == Form::Product && self.rotation.is_none()
     }
 
-    /// The length scale along factor `k`'s input at the middle of its range, in the input's units.
-    pub fn natural_length(&self, k: usize) -> f64 {
-        let factor = &self.factors[k];
+    /// The length scale along factor `k`'s input, in that factor's units.
+    pub fn length_along(&self, k: usize) -> f64 {
         let turned = |rotation: &Arc<Array2<f64>>| {
             let rates =
                 self.factors.iter().zip(rotation.column(k)).map(|(axis, part)| part / axis.length);
             rates.fold(0.0, f64::hypot).recip()
         };
-        let length = self.rotation.as_ref().map_or(factor.length, turned);
-        length * factor.unit / factor.scale.slope(factor.scale.value(factor.centre))
+        self.rotation.as_ref().map_or(self.factors[k].length, turned)
+    }
+
+    /// The same at the middle of the input's range, in the input's units.
+    pub fn natural_length(&self, k: usize) -> f64 {
+        let factor = &self.factors[k];
+        self.length_along(k) * factor.unit / factor.scale.slope(factor.scale.value(factor.centre))
     }
 }
 
