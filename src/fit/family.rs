@@ -77,10 +77,11 @@ impl Search<'_> {
     /// Whether a family has anything to add, and the runs to support it.
     pub fn admits(&self, family: Family) -> bool {
         let (Search { plan, settings, .. }, d) = (*self, self.plan.factors.len());
+        let is_grid = (0..d).all(|k| self.is_coarse(k));
         let may_mix = settings.kernel_form.is_none() && d > 1;
         let values = || plan.factors.iter().map(|factor| plan.spacing.values[factor.input]);
         match family {
-            Family::Unwarped | Family::Smooth | Family::Rough => !(0..d).all(|k| self.is_coarse(k)),
+            Family::Unwarped | Family::Smooth | Family::Rough => !is_grid,
             Family::Radial => may_mix,
             // Runs that never move two inputs together show no direction between them.
             Family::Rotated | Family::Ridge => {
@@ -88,11 +89,7 @@ impl Search<'_> {
                     && settings.length_scale_bounds.is_none()
                     && (plan.spacing.is_shared
                         || values().all(|count| 3 * count > 2 * plan.size().min(256)));
-                may_mix
-                    && may_turn
-                    && (super::knob("turn", 0.0) > 0.0 || !(0..d).all(|k| self.is_coarse(k)))
-                    && plan.size() >= 4 * d
-                    && d <= MOST_TURNED
+                may_mix && may_turn && !is_grid && plan.size() >= 4 * d && d <= MOST_TURNED
             }
             Family::Matern => settings.kernel.is_none(),
             Family::Quadratic => {
@@ -195,7 +192,7 @@ impl Search<'_> {
 
         // A higher floor than the textbook model's costs 1% in error, and keeps rounding out of the
         // sd.
-        space.floor_multiple = if parts == 1 { super::knob("pfloor", 25.0) } else { 25.0 };
+        space.floor_multiple = 25.0;
         space.prior.nugget_slope = if plan.nugget_is_precision() { 0.0 } else { 0.03 };
         Ok(Candidate::new(family, plan, (space, x), self.trend(recipe.degree)?))
     }

@@ -97,6 +97,3 @@ pub fn fit(
     let warnings = shared.chain(more.into_iter().flatten()).collect();
     Ok((emulators, warnings))
 }
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("K_{name}")).ok().map_or(default, |v| v.parse().unwrap())
-}

@@ -7,6 +7,7 @@ use super::observe::Task;
 use super::output::Fitted;
 use crate::error::Result;
 use crate::gp::Observed;
+use crate::gp::vecchia::CHANGEOVER;
 use crate::numeric::exec::Exec;
 use crate::surrogate::{Cells, Cutting, Estimates, Family, Locality, Process, Surrogate};
 use ndarray::Axis;
@@ -55,7 +56,15 @@ fn local_errors(exec: &Exec, process: Process, observed: Observed) -> Result<Vec
 }
 
 /// The rows whose removal, one after another, leaves a fit with far smaller errors, if any do.
-pub fn suspects(exec: &Exec, fitted: &Fitted, count: usize) -> Result<Vec<usize>> {
+///
+/// The greatest error may be that of a slip's neighbour, unless errors are `standardised`. But a
+/// spoilt fit may have widened its sd about the slip, which hides it if they are.
+pub fn suspects(
+    exec: &Exec,
+    fitted: &Fitted,
+    count: usize,
+    standardised: bool,
+) -> Result<Vec<usize>> {
     /// An error that is under a twentieth of the range does too little harm to be looked into.
     const HARMFUL: f64 = 0.1;
     /// The most slips that can hide one another and still be found.
@@ -64,33 +73,26 @@ pub fn suspects(exec: &Exec, fitted: &Fitted, count: usize) -> Result<Vec<usize>
         (fitted.surrogate.heaviest(), fitted.surrogate.observed().clone());
     let (mut rows, mut suspects, mut least) =
         (fitted.omitted.kept(count), Vec::new(), f64::INFINITY);
+    // No error exceeds the root of the sum of their squares. Many runs are tested only in a sample.
+    let is_harmless =
+        fitted.errors.is_some_and(|[latent, _]| latent * (rows.len() as f64).sqrt() < HARMFUL)
+            && observed.size() <= CHANGEOVER;
+    let is_sought = !is_harmless && observed.size() <= MOST_SITES;
     let room = most(count).saturating_sub(fitted.omitted.outliers.len()).min(ROUNDS);
-    for round in (0..=room).filter(|_| room > 0 && fitted.surrogate.observed().size() <= MOST_SITES)
-    {
+    for round in (0..=room).filter(|_| room > 0 && is_sought) {
         let errors = local_errors(exec, process, observed.clone())?;
         if round > 0 && errors.iter().all(|(error, _)| 2.0 * error.abs() < least) {
             return Ok(suspects);
         }
-        let squares =
-            Vec::from_iter(errors.iter().map(|(error, variance)| error * error / variance));
+        let square = |&(error, variance): &(f64, f64)| {
+            error * error / if standardised { variance } else { 1.0 }
+        };
+        let squares = Vec::from_iter(errors.iter().map(square));
         let worst = (0..rows.len())
             .max_by(|&a, &b| squares[a].total_cmp(&squares[b]))
             .expect("there are runs");
         // The greatest of n squared normal errors is about 2 log n.
         let (n, size) = (rows.len() as f64, errors[worst].0.abs());
-        if super::knob("dbg", 0.0) > 0.0 {
-            let big = (0..rows.len())
-                .max_by(|&a, &b| errors[a].0.abs().total_cmp(&errors[b].0.abs()))
-                .unwrap();
-            eprintln!(
-                "round {round} worst {} size {size} z {} big {} {} z {}",
-                rows[worst],
-                squares[worst] * n / squares.iter().sum::<f64>(),
-                rows[big],
-                errors[big].0,
-                squares[big] * n / squares.iter().sum::<f64>()
-            );
-        }
         if !(size > HARMFUL
             && squares[worst] * n > (2.0 * n.ln()).min(n / 3.0) * squares.iter().sum::<f64>())
         {
@@ -144,9 +146,6 @@ pub fn are_contradicted(exec: &Exec, task: &Task, fitted: &Fitted) -> Result<boo
         } else {
             0.0
         };
-        if super::knob("dbg", 0.0) > 0.0 {
-            eprintln!("row {row} gap {gap} lean {lean}");
-        }
         if (y - expected).abs() > ABSURD * (high - low) || lean < 0.5 {
             gap > GAP
         } else {

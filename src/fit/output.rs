@@ -278,12 +278,20 @@ impl Fit<'_> {
             found = self.try_without(outliers::sentinels(&self.task))?;
         }
         let mut best = found.map_or_else(|| self.without(Vec::new()), Ok)?;
-        loop {
-            let more = outliers::suspects(self.exec, &best, runs.x.nrows())?;
-            let all =
-                if more.is_empty() { more } else { [&best.omitted.outliers[..], &more].concat() };
-            let Some(better) = self.try_without(all)? else { return Ok(best) };
-            best = better;
+        let mut tried = Vec::new();
+        for standardised in [true, false] {
+            loop {
+                let more = outliers::suspects(self.exec, &best, runs.x.nrows(), standardised)?;
+                if more.is_empty() || more == tried {
+                    break;
+                }
+                tried = more;
+                match self.try_without([&best.omitted.outliers[..], &tried].concat())? {
+                    Some(better) => best = better,
+                    None => break,
+                }
+            }
         }
+        Ok(best)
     }
 }
