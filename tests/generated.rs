@@ -37,7 +37,7 @@ fn the_page_of_options_is_current() {
          This page is generated from `src/options/table.rs`.\n\n\
          | Option | Calls | Value | Default | Meaning |\n|---|---|---|---|---|\n",
     );
-    let table = gpemu::options::list();
+    let table = gpemu::report::options();
     let [names, calls, types, defaults, help] =
         ["name", "calls", "type", "default", "help"].map(|name| table.get_strings(name).unwrap());
     for (i, name) in names.iter().enumerate() {

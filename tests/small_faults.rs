@@ -7,8 +7,9 @@ use common::{Table, assert_close, fit, interval, latin, random, run, score, smoo
 use gpemu::fit::{Degree, Method};
 use gpemu::kernel::Profile;
 use gpemu::ndarray::{Axis, arr2, concatenate};
+use gpemu::options::{NamedOptions, Value};
 use gpemu::surrogate::{Kind, Member};
-use gpemu::{ErrorKind, Model, Options};
+use gpemu::{ErrorKind, Model, Options, Predictions};
 use std::fs;
 
 fn line(count: usize, high: f64) -> Table {
@@ -18,6 +19,64 @@ fn line(count: usize, high: f64) -> Table {
 fn base() -> Model {
     let x = latin(10, 2, 1);
     fit(&x, &run(&x, smooth), &Options::default())
+}
+
+/// What each call that takes options makes of these.
+fn errors_of_every_call(model: &Model, options: &Options) -> Vec<Option<gpemu::Error>> {
+    let (point, y) = (arr2(&[[0.5, 0.5]]), arr2(&[[1.0]]));
+    let (x, y, mut room) = (point.view(), y.view(), [[0.0]; 4]);
+    let mean = Predictions { mean: Some(&mut room[0]), ..Predictions::default() };
+    vec![
+        model.predict(x, options, mean).err(),
+        model.predict_interval(x, options, room.each_mut().map(|out| &mut out[..])).err(),
+        model.covariance(x, options, &mut [0.0]).err(),
+        model.simulate(x, 1, options, &mut [0.0]).err(),
+        model.outside(x, options).err(),
+        Model::fit(model.runs.x.view(), model.runs.y.view(), options).err(),
+        Model::design(4, 2, options).err(),
+        model.leave_one_out(options).err(),
+        model.validate(x, y, options).err(),
+        model.likelihood(options).err(),
+        model.sensitivity(options).err(),
+        model.effects(options).err(),
+        model.suggest(1, options).err(),
+        model.update(x, y, options).err(),
+        gpemu::plot::slice(model, options).err(),
+    ]
+}
+
+#[test]
+fn typed_options_out_of_range_get_the_errors_of_options_by_name() {
+    type Change = fn(&mut Options, f64);
+    let cases: &[(&str, f64, Change)] = &[
+        ("grid", 0.0, |o, v| o.sensitivity.grid = Some(v as usize)),
+        ("grid", 1001.0, |o, v| o.plot.grid = Some(v as usize)),
+        ("samples", 1.0, |o, v| o.sensitivity.samples = Some(v as usize)),
+        ("level", 1.0, |o, v| o.level = v),
+        ("level", f64::NAN, |o, v| o.sensitivity.level = v),
+        ("threads", 0.0, |o, v| o.threads = Some(v as usize)),
+        ("neighbours", 0.0, |o, v| o.fit.neighbours = Some(v as usize)),
+        ("prediction_neighbours", 0.0, |o, v| o.fit.prediction_neighbours = Some(v as usize)),
+        ("starts", 0.0, |o, v| o.fit.starts = Some(v as usize)),
+        ("top", 0.0, |o, v| o.plot.top = Some(v as usize)),
+        ("index_base", 2.0, |o, v| o.columns.index_base = v as usize),
+        ("nugget", -1.0, |o, v| o.fit.nugget = Some(v)),
+        ("threshold", f64::INFINITY, |o, v| o.suggest.threshold = Some(v)),
+        ("length_scales", 0.0, |o, v| o.fit.length_scales = Some(arr2(&[[1.0, v]]))),
+        ("length_scale_bounds", -1.0, |o, v| o.fit.length_scale_bounds = Some(arr2(&[[v, 1.0]]))),
+        ("noise_variance", f64::NAN, |o, v| o.fit.noise_variance = Some(arr2(&[[v]]))),
+        ("variance", 0.0, |o, v| o.fit.variance = Some(arr2(&[[v]]))),
+        ("trend_powers", -1.0, |o, v| o.fit.trend_powers = Some(arr2(&[[0.0, v]]))),
+        ("trend_coefficients", f64::NAN, |o, v| o.fit.trend_coefficients = Some(arr2(&[[v]]))),
+    ];
+    let model = base();
+    for &(name, value, change) in cases {
+        let by_name = NamedOptions::default().set(name, Value::Numbers(arr2(&[[value]])));
+        let expected = by_name.unwrap_err();
+        for error in errors_of_every_call(&model, &with(|o| change(o, value))) {
+            assert_eq!(error.as_ref(), Some(&expected));
+        }
+    }
 }
 
 #[test]

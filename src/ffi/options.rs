@@ -194,5 +194,5 @@ pub unsafe extern "C" fn gp_options_set_progress(
 /// Lists every option, in the strings "name", "calls", "type", "default" and "help".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gp_options_list(out: *mut *mut gp_report) -> gp_status {
-    guard(|| unsafe { give(out, || Ok(crate::options::list().into())) })
+    guard(|| unsafe { give(out, || Ok(crate::report::options().into())) })
 }

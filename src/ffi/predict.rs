@@ -60,7 +60,7 @@ pub unsafe extern "C" fn gp_predict_gradient(
                 mean_gradient: optional_results("mean_gradient", mean_gradient, &gradients)?,
                 sd_gradient: optional_results("sd_gradient", sd_gradient, &gradients)?,
             };
-            model.predict(x, options, out)
+            model.predict_in_range(x, options, out)
         })
     }
 }

@@ -1,6 +1,5 @@
 //! The safe Rust interface: a fitted model of all the outputs.
 
-mod options;
 mod predict;
 mod sensitivity;
 mod study;
@@ -13,10 +12,10 @@ use crate::fit::{self, FitSettings};
 use crate::gp::kernel::Parameter;
 use crate::gp::likelihood::Direction;
 use crate::numeric::matrix::try_zeros;
+pub use crate::options::{Options, ProgressCallback};
 use crate::surrogate::Process;
 use crate::warning::Warning;
 use ndarray::ArrayView2;
-pub use options::{Options, ProgressCallback};
 pub use predict::Predictions;
 use std::sync::Arc;
 
@@ -42,15 +41,22 @@ pub(crate) fn check_memory((runs, inputs): (usize, usize), outputs: usize) -> Re
 impl Model {
     /// Fits a model to runs, a row of `x` and of `y` for each.
     pub fn fit(x: ArrayView2<f64>, y: ArrayView2<f64>, options: &Options) -> Result<Self> {
+        options.check()?;
         check_memory(x.dim(), check_shapes(x, y)?.ncols())?;
         let runs = Arc::new(Runs::new(x, y, &options.columns)?);
+        let mut settings = options.fit.clone();
+        // A model file holds the largest double in place of infinity.
+        for lengths in [&mut settings.length_scales, &mut settings.length_scale_bounds] {
+            lengths.iter_mut().flatten().for_each(|length| *length = length.min(f64::MAX));
+        }
         let (emulators, warnings) =
-            fit::fit(&options.exec(), &runs, &options.fit, options.columns.index_base, None)?;
-        Ok(Self { runs, emulators, settings: options.fit.clone(), warnings })
+            fit::fit(&options.exec(), &runs, &settings, options.columns.index_base, None)?;
+        Ok(Self { runs, emulators, settings, warnings })
     }
 
     /// For each output, the prediction of each run from the runs at the other sites.
     pub fn leave_one_out(&self, options: &Options) -> Result<Vec<Validation>> {
+        options.check()?;
         let exec = options.exec();
         let work = self.emulators.len() as f64 * (self.runs.sites.nrows() as f64).powi(3) / 3.0;
         exec.map(work, &self.emulators, |emulator| {
@@ -65,6 +71,7 @@ impl Model {
         y: ArrayView2<f64>,
         options: &Options,
     ) -> Result<Vec<Validation>> {
+        options.check()?;
         let y = self.runs.conform_outputs(check_shapes(x, y)?, &options.columns)?;
         let (x, exec) = (self.runs.conform(x, &options.columns)?, options.exec());
         let each = self.emulators.iter().zip(y.columns());
@@ -74,6 +81,7 @@ impl Model {
 
     /// For each output's heaviest member, -2 log L and its gradient in the log length scales.
     pub fn likelihood(&self, options: &Options) -> Result<Vec<(f64, Vec<f64>)>> {
+        options.check()?;
         let exec = options.exec();
         let evaluate = |emulator: &Emulator| {
             let Process { hyper, estimates, .. } = emulator.surrogate.heaviest();

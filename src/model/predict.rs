@@ -52,7 +52,14 @@ impl Model {
     }
 
     /// Predicts at the rows of `x`. The means of a few points take no allocation, lock or thread.
-    pub fn predict(
+    pub fn predict(&self, x: ArrayView2<f64>, options: &Options, out: Predictions) -> Result<()> {
+        options.check()?;
+        self.predict_in_range(x, options, out)
+    }
+
+    /// [`Self::predict`] for options that were checked as they were set, which spares one mean a
+    /// walk through their table.
+    pub(crate) fn predict_in_range(
         &self,
         x: ArrayView2<f64>,
         options: &Options,
@@ -118,6 +125,7 @@ impl Model {
         options: &Options,
         mut out: &mut [f64],
     ) -> Result<()> {
+        options.check()?;
         let rows = x.nrows();
         self.check_room(Some(out), rows, rows)?;
         if rows > 0 {
@@ -142,6 +150,7 @@ impl Model {
         options: &Options,
         mut out: &mut [f64],
     ) -> Result<()> {
+        options.check()?;
         let rows = x.nrows();
         self.check_room(Some(out), rows, count)?;
         if rows > 0 {
@@ -163,6 +172,7 @@ impl Model {
 
     /// Whether each row of `x` lies outside the range of the runs in some input.
     pub fn outside(&self, x: ArrayView2<f64>, options: &Options) -> Result<Vec<bool>> {
+        options.check()?;
         if x.nrows() == 0 {
             return Ok(Vec::new());
         }

@@ -8,6 +8,7 @@ use crate::warning::Concern;
 impl Model {
     /// How each output's variance is shared among the inputs.
     pub fn sensitivity(&self, options: &Options) -> Result<Analysis> {
+        options.check()?;
         let mut analysis = analyse(&self.emulators, &options.sensitivity, &options.exec())?;
         let doubts = self.warnings.iter().filter(|warning| warning.concern == Concern::Unresolved);
         analysis.warnings.extend(doubts.map(|warning| warning.message.clone()));
@@ -16,6 +17,7 @@ impl Model {
 
     /// The mean of each output along each input, and over the pair that the options name.
     pub fn effects(&self, options: &Options) -> Result<Effects> {
+        options.check()?;
         let pair = options.pair.as_deref().map(|names| self.find_pair(names)).transpose()?;
         effects(&self.emulators, &options.sensitivity, pair, &options.exec())
     }

@@ -13,12 +13,14 @@ use std::sync::Arc;
 impl Model {
     /// A Latin hypercube of `count` runs, to fit a first model to.
     pub fn design(count: usize, inputs: usize, options: &Options) -> Result<Design> {
+        options.check()?;
         let given = &options.sensitivity.distributions;
         inputs::design(&options.exec(), (count, inputs), &options.columns, given, options.seed)
     }
 
     /// The `count` runs that best serve the goal in the options.
     pub fn suggest(&self, count: usize, options: &Options) -> Result<Suggestion> {
+        options.check()?;
         suggest::suggest(
             &options.exec(),
             &self.emulators,
@@ -36,6 +38,7 @@ impl Model {
         y: ArrayView2<f64>,
         options: &Options,
     ) -> Result<Self> {
+        options.check()?;
         ensure!(x.nrows() > 0, Input, "x has no rows: there are no runs to add");
         check_memory(
             (self.runs.x.nrows().saturating_add(x.nrows()), self.runs.inputs.len()),

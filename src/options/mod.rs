@@ -1,14 +1,14 @@
-//! Options by name: checks each value against the table and puts it in the typed [`Options`].
+//! The typed [`Options`], and options by name. One table gives the range of each value for both.
 
 mod table;
+mod typed;
 
 use crate::error::{Error, Result, ensure, error, suggest};
 use crate::inputs::Distribution;
-use crate::model::{Options, ProgressCallback};
-use crate::report::Report;
 use ndarray::{Array2, arr2};
 use std::ops::RangeInclusive;
 pub use table::{Spec, TABLE};
+pub use typed::{Options, ProgressCallback};
 
 /// The calls that take options.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
@@ -34,8 +34,6 @@ pub enum Call {
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "`check` says each in words")]
 pub enum Range {
-    /// Points, whose faults the call reports by row and column.
-    Any,
     Finite,
     NotNegative,
     Positive,
@@ -46,10 +44,8 @@ pub enum Range {
 }
 
 impl Range {
-    /// The value, with infinity as the largest double so that a model file can hold it.
-    fn check(self, name: &str, value: f64) -> Result<f64> {
+    fn check(self, name: &str, value: f64) -> Result<()> {
         let (holds, words) = match self {
-            Self::Any => return Ok(value),
             Self::Finite => (value.is_finite(), "finite"),
             Self::NotNegative => (value.is_finite() && value >= 0.0, "finite and not negative"),
             Self::Positive => (value.is_finite() && value > 0.0, "finite and above 0"),
@@ -59,20 +55,26 @@ impl Range {
             Self::Probability => (value > 0.0 && value < 1.0, "between 0 and 1"),
         };
         ensure!(holds, Option, "{name} must be {words}, not {value}");
-        Ok(value.min(f64::MAX))
+        Ok(())
     }
 }
 
-/// The type of an option, with the function that stores a checked value.
+/// Reads a number back from each field that an option is stored in.
+type Readers<T> = &'static [fn(&Options) -> Option<T>];
+
+/// The type of an option, with the function that stores a checked value. Where the field's own
+/// type allows values out of range, it is followed by a way to read the field back.
 pub enum Setter {
     /// 0 or 1.
     Flag(fn(&mut Options, bool)),
     /// A whole number in a range.
-    Integer(RangeInclusive<i64>, fn(&mut Options, u64)),
+    Integer(RangeInclusive<i64>, fn(&mut Options, u64), Readers<usize>),
     /// One number.
-    Real(Range, fn(&mut Options, f64)),
+    Real(Range, fn(&mut Options, f64), Readers<f64>),
     /// A number, a vector or a matrix.
-    Reals(Range, fn(&mut Options, Array2<f64>)),
+    Reals(Range, fn(&mut Options, Array2<f64>), fn(&Options) -> Option<&Array2<f64>>),
+    /// Points, whose faults the call reports by row and column.
+    Points(fn(&mut Options, Array2<f64>)),
     /// One of some names, the default first.
     Choice(&'static [&'static str], fn(&mut Options, &str)),
     /// A list of strings.
@@ -82,17 +84,18 @@ pub enum Setter {
 }
 
 impl Setter {
-    fn type_in_words(&self) -> String {
+    /// What the option takes.
+    pub fn type_in_words(&self) -> String {
         match self {
             Self::Flag(_) => "0 or 1".into(),
-            Self::Integer(range, _) if *range.end() == i64::MAX => {
+            Self::Integer(range, ..) if *range.end() == i64::MAX => {
                 format!("a whole number from {}", range.start())
             }
-            Self::Integer(range, _) => {
+            Self::Integer(range, ..) => {
                 format!("a whole number from {} to {}", range.start(), range.end())
             }
             Self::Real(..) => "a number".into(),
-            Self::Reals(..) => "numbers".into(),
+            Self::Reals(..) | Self::Points(_) => "numbers".into(),
             Self::Choice(choices, _) => format!("one of {}", choices.join(", ")),
             Self::Strings(_) => "strings".into(),
             Self::Special(function) => format!("set with {function}"),
@@ -117,6 +120,14 @@ impl Value {
             Self::Integer(value) => Some(*value as f64),
             Self::Numbers(values) if values.len() == 1 => values.first().copied(),
             _ => None,
+        }
+    }
+
+    fn numbers(&self) -> Option<Array2<f64>> {
+        match self {
+            Self::Integer(value) => Some(arr2(&[[*value as f64]])),
+            Self::Numbers(values) => Some(values.clone()),
+            Self::Strings(_) => None,
         }
     }
 
@@ -182,39 +193,30 @@ impl NamedOptions {
 
     /// Sets an option. A failure changes nothing.
     pub fn set(&mut self, name: &str, value: Value) -> Result<()> {
-        let (setter, options) = (&find(name)?.setter, &mut self.options);
-        let wrong = |more: &str| {
-            error!(
-                Option,
-                "{name} must be {}, not {}{more}",
-                setter.type_in_words(),
-                value.in_words()
-            )
-        };
-        match (setter, &value) {
+        let (spec, options) = (find(name)?, &mut self.options);
+        let wrong = |more: &str| spec.refusal(&value.in_words(), more);
+        match (&spec.setter, &value) {
             (Setter::Flag(store), _) => store(
                 options,
                 value.whole().filter(|v| (0..=1).contains(v)).ok_or_else(|| wrong(""))? == 1,
             ),
-            (Setter::Integer(range, store), _) => {
+            (Setter::Integer(range, store, _), _) => {
                 store(
                     options,
                     value.whole().filter(|v| range.contains(v)).ok_or_else(|| wrong(""))? as u64,
                 );
             }
-            (Setter::Real(range, store), _) => {
-                store(options, range.check(name, value.scalar().ok_or_else(|| wrong(""))?)?)
+            (Setter::Real(range, store, _), _) => {
+                let value = value.scalar().ok_or_else(|| wrong(""))?;
+                range.check(name, value)?;
+                store(options, value);
             }
-            (Setter::Reals(range, store), Value::Integer(value)) => {
-                store(options, arr2(&[[range.check(name, *value as f64)?]]))
-            }
-            (Setter::Reals(range, store), Value::Numbers(values)) => {
-                let mut values = values.clone();
-                values.iter_mut().try_for_each(|value| {
-                    range.check(name, *value).map(|checked| *value = checked)
-                })?;
+            (Setter::Reals(range, store, _), _) => {
+                let values = value.numbers().ok_or_else(|| wrong(""))?;
+                values.iter().try_for_each(|&value| range.check(name, value))?;
                 store(options, values);
             }
+            (Setter::Points(store), _) => store(options, value.numbers().ok_or_else(|| wrong(""))?),
             (Setter::Choice(choices, store), Value::Strings(strings)) if strings.len() == 1 => {
                 let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(&strings[0]));
                 store(
@@ -262,25 +264,39 @@ impl NamedOptions {
     }
 }
 
+impl Options {
+    /// Refuses a value that is out of range, as setting it by name would. It allocates only to fail.
+    pub fn check(&self) -> Result<()> {
+        TABLE.iter().try_for_each(|spec| spec.check(self))
+    }
+}
+
 impl Spec {
-    fn calls_in_words(&self) -> String {
+    fn refusal(&self, value: &str, more: &str) -> Error {
+        error!(Option, "{} must be {}, not {value}{more}", self.name, self.setter.type_in_words())
+    }
+
+    fn check(&self, options: &Options) -> Result<()> {
+        match &self.setter {
+            Setter::Integer(range, _, readers) => {
+                let is_out =
+                    |&value: &usize| !i64::try_from(value).is_ok_and(|v| range.contains(&v));
+                let out = readers.iter().filter_map(|read| read(options)).find(is_out);
+                out.map_or(Ok(()), |value| Err(self.refusal(&value.to_string(), "")))
+            }
+            Setter::Real(range, _, readers) => (readers.iter().filter_map(|read| read(options)))
+                .try_for_each(|value| range.check(self.name, value)),
+            Setter::Reals(range, _, read) => (read(options).into_iter().flatten())
+                .try_for_each(|&value| range.check(self.name, value)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The calls that take the option.
+    pub fn calls_in_words(&self) -> String {
         if self.calls.len() == <Call as strum::VariantArray>::VARIANTS.len() {
             return "any call".into();
         }
         self.calls.iter().map(<&str>::from).collect::<Vec<_>>().join(", ")
     }
-}
-
-/// The table as lists of strings: `name`, `calls`, `type`, `default` and `help`.
-pub fn list() -> Report {
-    let mut report = Report::default();
-    let default = |spec: &Spec| {
-        if let Setter::Choice(choices, _) = spec.setter { choices[0] } else { spec.default }
-    };
-    report.strings("name", TABLE.iter().map(|spec| spec.name));
-    report.strings("calls", TABLE.iter().map(Spec::calls_in_words));
-    report.strings("type", TABLE.iter().map(|spec| spec.setter.type_in_words()));
-    report.strings("default", TABLE.iter().map(default));
-    report.strings("help", TABLE.iter().map(|spec| spec.help));
-    report
 }

@@ -30,6 +30,7 @@ const PLOTS: &[Plot] = &[
 
 /// The figure of a report. It reads nothing but the entries, so a host may have stored them.
 pub fn plot(report: &Report, options: &Options) -> Result<Report> {
+    options.check()?;
     let &(name, entry, call, draw) = match options.plot.name.as_deref() {
         None => (PLOTS.iter().find(|plot| report.get_array(plot.1).is_some()))
             .ok_or_else(|| error!(Input, "this report has no plot"))?,

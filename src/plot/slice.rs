@@ -76,6 +76,7 @@ fn predict(
 
 /// The figure of the prediction along the inputs that the options name.
 pub fn slice(model: &Model, options: &Options) -> Result<Report> {
+    options.check()?;
     let (about, runs, settings) = (describe(model), &model.runs, &options.plot);
     let source = Source::new(&about, options)?;
     let names = source.strings("input_names")?;

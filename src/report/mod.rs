@@ -1,6 +1,7 @@
 //! Results as named arrays and lists of strings, which any language can take over in one loop.
 
 mod describe;
+mod options;
 pub mod sensitivity;
 pub mod study;
 mod summary;
@@ -9,6 +10,7 @@ mod validation;
 use crate::data::Runs;
 pub use describe::{describe, likelihood, runs};
 use ndarray::Array2;
+pub use options::options;
 pub use validation::{leave_one_out, validate};
 
 /// The name of the entry that labels an axis over the inputs.
