@@ -134,6 +134,10 @@ gp_status gp_likelihood(const gp_model *model, const gp_options *options, gp_rep
 // "table" of the scores.
 gp_status gp_leave_one_out(const gp_model *model, const gp_options *options, gp_report **out);
 
+// Predicts each fold of the runs from a fresh fit to the others, keeping repeats and sweeps
+// together. Reports as gp_leave_one_out does, with the "fold" of each run and "kept_together".
+gp_status gp_cross_validate(const gp_model *model, const gp_options *options, gp_report **out);
+
 // Predicts runs that were held out, and reports as gp_leave_one_out does.
 gp_status gp_validate(const gp_model *model,
                       gp_matrix x,

@@ -330,6 +330,9 @@ public:
   Report leave_one_out(const Options &options = {}) const {
     return report(gp_leave_one_out, options.get());
   }
+  Report cross_validate(const Options &options = {}) const {
+    return report(gp_cross_validate, options.get());
+  }
   Report validate(View x, View y, const Options &options = {}) const {
     return report(gp_validate, points(x), y, options.get());
   }

@@ -1,5 +1,6 @@
 //! What is asked of a fitted model. An analysis sees a surrogate and a response, never a solver.
 
+pub mod folds;
 pub mod sensitivity;
 pub mod suggest;
 pub mod validation;

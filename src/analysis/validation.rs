@@ -14,6 +14,8 @@ pub struct Validation {
     pub mean: Vec<f64>,
     /// Its predicted standard deviation.
     pub sd: Vec<f64>,
+    /// Its error as a standard normal deviate, which also says what intervals it is inside.
+    pub standardized: Vec<f64>,
 }
 
 /// The root of the mean square, without overflow or underflow.
@@ -25,17 +27,41 @@ fn root_mean_square(values: impl Iterator<Item = f64> + Clone) -> f64 {
 }
 
 impl Validation {
+    /// Predictions whose errors are normal in the output's units.
+    pub fn normal(observed: Vec<f64>, mean: Vec<f64>, sd: Vec<f64>) -> Self {
+        let mut this = Self { observed, mean, sd, standardized: Vec::new() };
+        let standardize = |(error, sd): (f64, &f64)| if error == 0.0 { 0.0 } else { error / sd };
+        this.standardized = this.errors().zip(&this.sd).map(standardize).collect();
+        this
+    }
+
+    /// These predictions of the function, as ones of runs with normal noise of known variances.
+    pub fn with_noise(self, variances: impl Iterator<Item = f64>) -> Self {
+        let sd = self.sd.iter().zip(variances).map(|(sd, noise)| sd.hypot(noise.sqrt())).collect();
+        Self::normal(self.observed, self.mean, sd)
+    }
+
+    /// All the runs in order, given the part that each is in. A part has its own runs in order.
+    pub fn merge<'a>(part_of_run: &[usize], part: impl Fn(usize) -> &'a Self) -> Self {
+        let gather = |field: fn(&Self) -> &[f64]| {
+            let mut taken = vec![0; part_of_run.len()];
+            let next = |&index: &usize| {
+                taken[index] += 1;
+                field(part(index))[taken[index] - 1]
+            };
+            part_of_run.iter().map(next).collect()
+        };
+        Self {
+            observed: gather(|part| &part.observed),
+            mean: gather(|part| &part.mean),
+            sd: gather(|part| &part.sd),
+            standardized: gather(|part| &part.standardized),
+        }
+    }
+
     /// Each run less its prediction.
     pub fn errors(&self) -> impl Iterator<Item = f64> + Clone {
         self.observed.iter().zip(&self.mean).map(|(observed, mean)| observed - mean)
-    }
-
-    /// Each error in standard deviations.
-    pub fn standardized(&self) -> Vec<f64> {
-        self.errors()
-            .zip(&self.sd)
-            .map(|(error, sd)| if error == 0.0 { 0.0 } else { error / sd })
-            .collect()
     }
 
     /// The root of the mean squared error.
@@ -51,13 +77,13 @@ impl Validation {
 
     /// The share of the runs within `width` standard deviations of their prediction.
     pub fn coverage(&self, width: f64) -> f64 {
-        self.standardized().iter().filter(|z| z.abs() <= width).count() as f64
+        self.standardized.iter().filter(|z| z.abs() <= width).count() as f64
             / self.observed.len() as f64
     }
 
     /// Up to `count` runs, from the one that is the most standard deviations from its prediction.
     pub fn worst(&self, count: usize) -> Vec<usize> {
-        let standardized = self.standardized();
+        let standardized = &self.standardized;
         let mut runs: Vec<usize> = (0..standardized.len()).collect();
         runs.sort_by(|&a, &b| standardized[b].abs().total_cmp(&standardized[a].abs()));
         runs.truncate(count);
@@ -79,7 +105,7 @@ impl Emulator {
             (self.response.output(mean), self.response.sd(variance.sqrt()))
         };
         let (mean, sd) = left_out.into_iter().map(natural).unzip();
-        Ok(Validation { observed: self.runs.y.column(self.output).to_vec(), mean, sd })
+        Ok(Validation::normal(self.runs.y.column(self.output).to_vec(), mean, sd))
     }
 
     /// Predicts runs that were held out, whose points have this model's columns.
@@ -91,6 +117,6 @@ impl Emulator {
         include_noise: bool,
     ) -> Result<Validation> {
         let (mean, sd) = self.means_and_sds(exec, x, include_noise)?;
-        Ok(Validation { observed: y.to_vec(), mean, sd })
+        Ok(Validation::normal(y.to_vec(), mean, sd))
     }
 }

@@ -28,7 +28,7 @@ impl Columns {
 
 impl Runs {
     /// The names and levels of this table's columns.
-    fn columns(&self) -> Columns {
+    pub fn columns(&self) -> Columns {
         Columns {
             input_names: Some(self.inputs.iter().map(|input| input.name.clone()).collect()),
             output_names: Some(self.outputs.clone()),

@@ -121,6 +121,17 @@ pub unsafe extern "C" fn gp_leave_one_out(
     unsafe { report_on(model, (options, Call::LeaveOneOut), out, report::leave_one_out) }
 }
 
+/// Predicts each fold of the runs from a fresh fit to the others, keeping repeats and sweeps
+/// together. Reports as gp_leave_one_out does, with the "fold" of each run and "kept_together".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gp_cross_validate(
+    model: *const gp_model,
+    options: *const gp_options,
+    out: *mut *mut gp_report,
+) -> gp_status {
+    unsafe { report_on(model, (options, Call::CrossValidate), out, report::cross_validate) }
+}
+
 /// Predicts runs that were held out, and reports as gp_leave_one_out does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gp_validate(

@@ -25,6 +25,7 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::try_zeros;
 use crate::surrogate::{Member, Mixture, Surrogate};
 use crate::warning::{Warning, warning};
+pub use observe::noise_variances;
 use plan::Plan;
 use search::Search;
 pub use settings::{Degree, FitSettings, Method, NoiseChoice, Solver};

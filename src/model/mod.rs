@@ -1,5 +1,6 @@
 //! The safe Rust interface: a fitted model of all the outputs.
 
+mod cross_validation;
 mod predict;
 mod sensitivity;
 mod study;
@@ -15,6 +16,7 @@ use crate::numeric::matrix::try_zeros;
 pub use crate::options::{Options, ProgressCallback};
 use crate::surrogate::Process;
 use crate::warning::Warning;
+pub use cross_validation::CrossValidation;
 use ndarray::ArrayView2;
 pub use predict::Predictions;
 use std::sync::Arc;

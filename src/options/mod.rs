@@ -19,6 +19,7 @@ pub enum Call {
     Predict,
     Simulate,
     LeaveOneOut,
+    CrossValidate,
     Validate,
     Likelihood,
     Sensitivity,

@@ -37,6 +37,8 @@ pub struct Options {
     pub include_noise: bool,
     /// Whether leave-one-out drops all the runs at a point together.
     pub by_site: bool,
+    /// The folds of a cross-validation, if they are not left to the size.
+    pub folds: Option<usize>,
     /// The probability inside an interval.
     pub level: f64,
     /// The seed of whatever is drawn at random.
@@ -63,6 +65,7 @@ impl Default for Options {
             progress: None,
             include_noise: true,
             by_site: true,
+            folds: None,
             level: 0.95,
             seed: 0,
             fit: FitSettings::default(),

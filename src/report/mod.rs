@@ -11,7 +11,7 @@ use crate::data::Runs;
 pub use describe::{describe, likelihood, runs};
 use ndarray::Array2;
 pub use options::options;
-pub use validation::{leave_one_out, validate};
+pub use validation::{cross_validate, leave_one_out, validate};
 
 /// The name of the entry that labels an axis over the inputs.
 pub const INPUTS: Option<&str> = Some("input_names");

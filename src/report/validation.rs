@@ -1,17 +1,58 @@
-//! The report of leave-one-out, and of runs that were held out.
+//! The report of leave-one-out, of cross-validation, and of runs that were held out.
 
-use super::{FEW_OUTPUTS, Report, round};
+use super::{FEW_OUTPUTS, Report, listed, round};
+use crate::analysis::folds::{Folds, Together};
 use crate::analysis::validation::Validation;
 use crate::error::Result;
-use crate::model::{Model, Options};
+use crate::model::{CrossValidation, Model, Options};
 use ndarray::ArrayView2;
 
 /// How many of the worst runs are listed.
 const WORST: usize = 5;
 
+/// What a report says beside its scores.
+#[derive(Default)]
+struct Remarks {
+    /// Lines to go under the table.
+    note: String,
+    warnings: Vec<String>,
+}
+
 /// The report of `gp_leave_one_out`.
 pub fn leave_one_out(model: &Model, options: &Options) -> Result<Report> {
-    Ok(validation(model, "Leave-one-out", &model.leave_one_out(options)?, options))
+    let results = model.leave_one_out(options)?;
+    Ok(validation(model, "Leave-one-out", &results, Remarks::default(), options))
+}
+
+/// The report of `gp_cross_validate`.
+pub fn cross_validate(model: &Model, options: &Options) -> Result<Report> {
+    let CrossValidation { folds, outputs, warnings } = model.cross_validate(options)?;
+    let (title, note) = (format!("{}-fold cross-validation", folds.count), kept(model, &folds));
+    let remarks = Remarks { note: format!("{note}\n"), warnings };
+    let mut report = validation(model, &title, &outputs, remarks, options);
+    let base = options.columns.index_base;
+    report.column("fold", None, folds.of_run.iter().map(|fold| (fold + base) as f64));
+    report.strings("kept_together", [note]);
+    Ok(report)
+}
+
+/// What the folds keep together, in words.
+fn kept(model: &Model, Folds { together, groups, .. }: &Folds) -> String {
+    let name = |&k: &usize| format!("'{}'", model.runs.inputs[k].name);
+    match together {
+        Together::Points => format!("Each of the {groups} distinct points is in one fold."),
+        Together::GridPoints => format!(
+            "Each of the {groups} points of the grid is in one fold. No input has a level to spare,\n\
+             so the error between the levels is not tested."
+        ),
+        Together::Sweeps(steps) => format!(
+            "Each of the {groups} sweeps is in one fold: {}.",
+            listed("the runs that differ only in", steps.iter().map(name).collect(), 2).join("\n")
+        ),
+        Together::Levels(k) => {
+            format!("Each of the {groups} values of {} is in one fold, with all its runs.", name(k))
+        }
+    }
 }
 
 /// The report of `gp_validate`.
@@ -21,7 +62,8 @@ pub fn validate(
     y: ArrayView2<f64>,
     options: &Options,
 ) -> Result<Report> {
-    Ok(validation(model, "Held-out runs", &model.validate(x, y, options)?, options))
+    let results = model.validate(x, y, options)?;
+    Ok(validation(model, "Held-out runs", &results, Remarks::default(), options))
 }
 
 /// The `lines` of all the outputs if they are few, or else those of the worst by Q2.
@@ -44,8 +86,14 @@ fn table(title: &str, names: &[String], lines: &[String], scores: &[[f64; 3]]) -
 }
 
 /// Each output's predictions and their scores. Runs are counted from `index_base`.
-fn validation(model: &Model, title: &str, results: &[Validation], options: &Options) -> Report {
-    let (mut report, each) = (Report::about(&model.runs, Vec::new()), || results.iter());
+fn validation(
+    model: &Model,
+    title: &str,
+    results: &[Validation],
+    remarks: Remarks,
+    options: &Options,
+) -> Report {
+    let (mut report, each) = (Report::about(&model.runs, remarks.warnings), || results.iter());
     let worst: Vec<Vec<usize>> = each()
         .map(|v| v.worst(WORST).iter().map(|run| run + options.columns.index_base).collect())
         .collect();
@@ -64,13 +112,13 @@ fn validation(model: &Model, title: &str, results: &[Validation], options: &Opti
     };
     let lines: Vec<String> = (0..results.len()).map(line).collect();
     report.strings("title", [title]);
-    report.strings("table", [table(title, &model.runs.outputs, &lines, &scores)]);
+    report.strings("table", [table(title, &model.runs.outputs, &lines, &scores) + &remarks.note]);
     report.strings("summary", lines);
     report.column("index_base", None, [options.columns.index_base as f64]);
     report.by_output("observed", None, each().map(|v| v.observed.clone()));
     report.by_output("mean", None, each().map(|v| v.mean.clone()));
     report.by_output("sd", None, each().map(|v| v.sd.clone()));
-    report.by_output("standardized_error", None, each().map(Validation::standardized));
+    report.by_output("standardized_error", None, each().map(|v| v.standardized.clone()));
     for (index, name) in ["rmse", "q2", "coverage"].into_iter().enumerate() {
         report.scalars(name, scores.iter().map(|scores| scores[index]));
     }

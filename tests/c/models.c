@@ -145,6 +145,22 @@ TEST(validation_scores_its_own_predictions_and_finds_a_bad_run) {
        1e-12);
 }
 
+TEST(cross_validation_with_nothing_to_estimate_and_a_fold_for_each_run_is_leave_one_out) {
+  runs r = base_runs();
+  gp_model *model = fit(r, options("kernel=matern32 length_scales=0.5,1 variance=2 noise=none"));
+  gp_report *report, *expected = leave_one_out(model, NULL);
+  OK(gp_cross_validate(model, options("folds=1000 index_base=1"), &report));
+  keep_report(report);
+  const char *names[] = {"observed", "mean", "sd", "standardized_error"};
+  for (size_t i = 0; i < COUNT(names); i++)
+    BELOW(largest_gap(array(report, names[i], r.n, 1), array(expected, names[i], r.n, 1), r.n),
+          1e-8);
+  NEAR(average(array(report, "fold", r.n, 1), r.n), 15.5, 1e-12);
+  CHECK(!strcmp(string(report, "title", 0), "30-fold cross-validation"));
+  FAILS(gp_cross_validate(model, options("kernel=gaussian"), &report), "does not take");
+  FAILS(gp_cross_validate(NULL, NULL, &report), "NULL");
+}
+
 TEST(intervals_follow_the_level_and_outside_points_are_flagged) {
   gp_model *model = fit(base_runs(), options("method=ml kernel=matern32"));
   gp_matrix points = gp_row_major((double[]){0.5, 0.5, 1.5, 0.5, 0.5, -1}, 3, 2);

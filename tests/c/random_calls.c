@@ -120,7 +120,7 @@ static void call_any(const gp_model *model) {
   size_t count = x.rows * outputs;
   gp_report *report = NULL;
   gp_model *updated;
-  switch (below(13)) {
+  switch (below(14)) {
   case 0:
     if (!counted(gp_predict(model, x, any_options("predict", d), out[0], out[1]))) break;
     check_finite(out[0], count, -1e100), check_finite(out[1], count, 0);
@@ -151,6 +151,7 @@ static void call_any(const gp_model *model) {
     if (counted(gp_update(model, x, matrix(x.rows, outputs), any_options("update", d), &updated)))
       call_any(keep_model(updated));
     break;
+  case 11: counted(gp_cross_validate(model, any_options("cross", d), &report)); break;
   default:
     if (counted(gp_sensitivity(model, any_options("sensitivity", d), &report)) &&
         !warns(report, "no variance"))

@@ -84,6 +84,7 @@ TEST(reports_give_arrays_and_strings) {
   CHECK(model.runs().column("x", 1)[3] == b.x[7]);
   CHECK(model.likelihood().column("likelihood_gradient").size() == 2);
   BETWEEN(model.leave_one_out().column("q2")[0], 0.99, 1);
+  BETWEEN(model.cross_validate(Options().set("folds", 5)).column("q2")[0], 0.99, 1);
   BETWEEN(model.validate(xs(points), ys(points)).column("q2")[0], 0.99, 1);
   gpemu::Report indices =
       model.sensitivity(Options().distribution(1, "fixed", {0.5}).group("all", {0, 1}));

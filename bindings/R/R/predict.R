@@ -100,6 +100,11 @@ gp_leave_one_out <- function(model, ...) {
   new_validation(report("leave_one_out", check_model(model), options = list(...)))
 }
 
+gp_cross_validate <- function(model, ...) {
+  entries <- report("cross_validate", check_model(model), options = list(...))
+  replace(new_validation(entries), c("fold", "kept_together"), list(as.integer(entries$fold), entries$kept_together))
+}
+
 # New runs: the outputs are `y`, or else columns of `newdata`.
 new_runs <- function(model, newdata, y) {
   x <- conform(check_model(model), newdata)
@@ -124,5 +129,6 @@ print.gp_validation <- function(x, ...) {
 as.data.frame.gp_validation <- function(x, row.names = NULL, optional = FALSE, ...) {
   runs <- seq_len(NROW(x$mean))
   keys <- list(output = rep(x$outputs, each = length(runs)), run = rep(runs, length(x$outputs)))
+  keys$fold <- rep(x[["fold"]], length(x$outputs))
   as.data.frame(table_of(c(keys, lapply(x[c("observed", "mean", "sd", "standardized_error")], c))), row.names)
 }

@@ -5,7 +5,7 @@
 \title{Gaussian-Process Emulators of Expensive Simulators}
 \description{
 Lay out runs with \code{\link{gp_design}}, fit them with \code{\link{gp_fit}}, check the fit with
-\code{\link{gp_leave_one_out}}, and then \code{\link[=predict.gp_model]{predict}}, rank the inputs
+\code{\link{gp_cross_validate}}, and then \code{\link[=predict.gp_model]{predict}}, rank the inputs
 with \code{\link{gp_sensitivity}}, or ask \code{\link{gp_suggest}} where to run next.
 }
 \section{Conditions}{

@@ -48,6 +48,7 @@ static gp_status dispatch(request *r, SEXP out) {
   if (is(r, "runs")) return gp_runs(m, &r->report);
   if (is(r, "likelihood")) return gp_likelihood(m, o, &r->report);
   if (is(r, "leave_one_out")) return gp_leave_one_out(m, o, &r->report);
+  if (is(r, "cross_validate")) return gp_cross_validate(m, o, &r->report);
   if (is(r, "validate")) return gp_validate(m, x, y, o, &r->report);
   if (is(r, "sensitivity")) return gp_sensitivity(m, o, &r->report);
   if (is(r, "effects")) return gp_effects(m, o, &r->report);

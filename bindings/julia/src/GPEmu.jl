@@ -21,7 +21,7 @@ import Serialization
 
 export GPEmuError
 export predict, predict_gradient, covariance, simulate, outside
-export leave_one_out, validate, sensitivity, effects
+export leave_one_out, cross_validate, validate, sensitivity, effects
 export design, suggest, update
 export textplot
 

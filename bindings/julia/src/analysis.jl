@@ -17,6 +17,17 @@ leave_one_out(model::Model; options...)::Report{:validation} =
     end
 
 """
+    cross_validate(model; folds, options...) -> Report
+
+Predict each fold of the runs from a fresh fit to the others, keeping repeats and sweeps together. The
+report is that of [`leave_one_out`](@ref), with the `fold` of each run and what was `kept_together`.
+"""
+cross_validate(model::Model; options...)::Report{:validation} =
+    reported(Report{:validation}, keywords(options)) do options, out
+        @ccall libgpemu.gp_cross_validate(model::Ptr{Cvoid}, options::Options, out::Ref{Ptr{Cvoid}})::Int32
+    end
+
+"""
     validate(model, x, y; options...) -> Report
     validate(model, data; options...) -> Report
 

@@ -29,7 +29,7 @@ end
 """
     textplot(report; output = 1, options...)
 
-Plot the result of [`leave_one_out`](@ref) or [`validate`](@ref) as runs and errors against their
+Plot the result of a validation, such as [`cross_validate`](@ref), as runs and errors against their
 predictions; that of [`sensitivity`](@ref) as bars, or with `plot = :groups` or `:interactions`; and that
 of [`effects`](@ref) as a curve for each input, or as the contours of its pair if it has one.
 """

@@ -69,6 +69,7 @@ function Base.show(io::IO, ::PLAIN, report::Report{:validation})
         print(io, o == 1 ? "" : "\n\n", line, "\n")
         print_table(io, [[["row", "observed", "mean", "sd", "error / sd", ""]]; rows])
     end
+    hasproperty(report, :kept_together) && print(io, "\n\n", only(report.kept_together))
 end
 
 Base.show(io::IO, ::PLAIN, report::Report{:sensitivity}) = print(io, rstrip(only(report.table)))

@@ -66,3 +66,13 @@ end
     @test leave_one_out(NAMED).observed == Y
     @test leave_one_out(NAMED).q2 > 0.99
 end
+
+@testset "cross-validation" begin
+    check = cross_validate(UNNAMED; folds = 3)
+    @test check.fold isa Vector{Int} && sort(check.fold) == repeat(1:3; inner = 10)
+    out = check.fold .== 2
+    @test check.mean[out] ≈ fit(X[.!out, :], Y[.!out])(X[out, :])
+    @test occursin("30 distinct points", shown(check))
+    @test occursin("3-fold", string(textplot(check)))
+    refused(() -> cross_validate(UNNAMED; folds = 1), :option, "folds")
+end

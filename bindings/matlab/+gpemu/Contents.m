@@ -4,7 +4,7 @@
 %   gpemu.fit          - Fit an emulator to runs.
 %   gpemu.loadModel    - Load an emulator that any language saved.
 %   gpemu.Model        - An emulator: predict, check, analyse, extend, plot and save.
-%   gpemu.Validation   - The result of leaveOneOut and validate.
+%   gpemu.Validation   - The result of leaveOneOut, crossValidate and validate.
 %   gpemu.Sensitivity  - The result of sensitivity.
 %   gpemu.Effects      - The result of effects.
 %   gpemu.options      - List the name-value options.

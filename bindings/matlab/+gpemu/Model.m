@@ -7,23 +7,24 @@ classdef Model
     %   input. Every method takes name-value options: see gpemu.options.
     %
     %   gpemu.Model methods:
-    %     predict      - Means, standard deviations and intervals.
-    %     gradient     - Gradients of the mean and of the standard deviation.
-    %     covariance   - The joint covariance at some points.
-    %     simulate     - Sample paths.
-    %     outside      - Which points lie outside the range of the runs.
-    %     describe     - What was fitted.
-    %     runs         - The runs that it was fitted to.
-    %     likelihood   - The likelihood and its gradient.
-    %     leaveOneOut  - Predict each run from the others.
-    %     validate     - Predict runs that were held out.
-    %     sensitivity  - Share the output's variance among the inputs.
-    %     effects      - The mean output along each input.
-    %     suggest      - Choose the next runs.
-    %     update       - Add runs.
-    %     plot         - Plot the checks, or the predictions.
-    %     save         - Write the file that every language reads.
-    %     toBytes      - The contents of that file.
+    %     predict       - Means, standard deviations and intervals.
+    %     gradient      - Gradients of the mean and of the standard deviation.
+    %     covariance    - The joint covariance at some points.
+    %     simulate      - Sample paths.
+    %     outside       - Which points lie outside the range of the runs.
+    %     describe      - What was fitted.
+    %     runs          - The runs that it was fitted to.
+    %     likelihood    - The likelihood and its gradient.
+    %     leaveOneOut   - Predict each run from the others.
+    %     crossValidate - Predict each fold of the runs from a fresh fit to the others.
+    %     validate      - Predict runs that were held out.
+    %     sensitivity   - Share the output's variance among the inputs.
+    %     effects       - The mean output along each input.
+    %     suggest       - Choose the next runs.
+    %     update        - Add runs.
+    %     plot          - Plot the checks, or the predictions.
+    %     save          - Write the file that every language reads.
+    %     toBytes       - The contents of that file.
     %
     %   See also gpemu.fit, gpemu.loadModel, gpemu.options.
 
@@ -142,6 +143,13 @@ classdef Model
             %LEAVEONEOUT Predict each run from the others.
             %   V = leaveOneOut(M) is a gpemu.Validation. Options: 'Level', 'BySite', 'IncludeNoise'.
             v = withEntries(gpemu.Validation(), gpemu_mex('leave_one_out', m.key, varargin{:}));
+        end
+
+        function v = crossValidate(m, varargin)
+            %CROSSVALIDATE Predict each fold of the runs from a fresh fit to the others.
+            %   V = crossValidate(M) is a gpemu.Validation, with the fold of each run. Repeats and
+            %   sweeps are kept together. Options: 'Folds', 'Level', 'IncludeNoise'.
+            v = withEntries(gpemu.Validation(), gpemu_mex('cross_validate', m.key, varargin{:}));
         end
 
         function v = validate(m, x, varargin)

@@ -151,6 +151,7 @@ static void describe(call c) { give_report(c, gp_describe(c.model, &report)); }
 static void runs(call c) { give_report(c, gp_runs(c.model, &report)); }
 static void likelihood(call c) { give_report(c, gp_likelihood(c.model, options, &report)); }
 static void leave_one_out(call c) { give_report(c, gp_leave_one_out(c.model, options, &report)); }
+static void cross_validate(call c) { give_report(c, gp_cross_validate(c.model, options, &report)); }
 static void sensitivity(call c) { give_report(c, gp_sensitivity(c.model, options, &report)); }
 static void effects(call c) { give_report(c, gp_effects(c.model, options, &report)); }
 static void plot_slice(call c) { give_report(c, gp_plot_slice(c.model, options, &report)); }
@@ -179,6 +180,7 @@ static const struct command {
     {"runs", runs, 1, 0},
     {"likelihood", likelihood, 1, 0},
     {"leave_one_out", leave_one_out, 1, 0},
+    {"cross_validate", cross_validate, 1, 0},
     {"sensitivity", sensitivity, 1, 0},
     {"effects", effects, 1, 0},
     {"plot", plot, 0, 1},

@@ -116,6 +116,16 @@ function the_version_is_the_crates()
     assert(any(strcmp(provider, {'mkl', 'faer'})));
 end
 
+function cross_validation_fits_each_fold_afresh()
+    [x, y, m] = smooth_runs(30);
+    v = crossValidate(m, 'Folds', 3);
+    same(sort(v.fold), kron((1:3)', ones(10, 1)));
+    out = v.fold == 2;
+    near(v.mean(out), predict(gpemu.fit(x(~out, :), y(~out)), x(out, :)), 1e-9);
+    assert(~isempty(strfind(evalc('disp(v)'), '30 distinct points')));
+    fails(@() crossValidate(m, 'Folds', 1), 'option', 'folds');
+end
+
 function the_options_that_no_other_test_sets()
     [x, y, m] = smooth_runs(40);
     d = describe(gpemu.fit(x, y, 'Method', 'ml', 'LengthScaleBounds', [0.01 0.1; 0.01 0.2]));

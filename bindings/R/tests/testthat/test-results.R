@@ -67,6 +67,19 @@ test_that("validation scores the runs, and counts them from 1", {
   expect_output(print(summary(several)), "30 runs.*Length scales.*Leave-one-out")
 })
 
+test_that("cross-validation fits each fold afresh, and counts the folds from 1", {
+  check <- gp_cross_validate(model_B, folds = 3)
+  expect_identical(sort(check$fold), rep(1:3, each = 10))
+  out <- check$fold == 2
+  expect_equal(check$mean[out], means(gp_fit(y ~ ., B[!out, ]), B[out, ]))
+  expect_output(print(check), "3-fold cross-validation.*30 distinct points")
+  expect_identical(as.data.frame(gp_cross_validate(several, folds = 3))$fold, rep(check$fold, length(outputs)))
+  expect_error(gp_cross_validate(model_B, folds = 1), class = "gpemu_option_error")
+  pdf(NULL)
+  on.exit(dev.off())
+  expect_silent(plot(check))
+})
+
 test_that("noise is found in repeated runs", {
   x <- rep(0:5, each = 2)
   y <- 900 + 100 * x + c(-20, 20)

@@ -1,0 +1,140 @@
+//! Cross-validation that fits each fold afresh.
+
+use super::{Model, Options, check_memory};
+use crate::analysis::folds::Folds;
+use crate::analysis::validation::Validation;
+use crate::data::{Runs, zeros};
+use crate::emulator::Emulator;
+use crate::error::{Error, ErrorKind, Result, counted};
+use crate::fit::{self, FitSettings};
+use crate::numeric::exec::Exec;
+use ndarray::{Array2, Axis, aview1};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The units of progress in one fold.
+const FOLD: f64 = 1e6;
+/// Folds of up to so many runs are fitted side by side. Larger ones take turns, so that each has
+/// all the threads and memory holds just one.
+const SIDE_BY_SIDE: usize = 500;
+
+/// The predictions of every run by a model that was fitted without its fold.
+#[derive(Clone, Debug)]
+pub struct CrossValidation {
+    /// How the runs were shared out.
+    pub folds: Folds,
+    /// One for each output, in the order of the runs.
+    pub outputs: Vec<Validation>,
+    /// What the user should know about the result.
+    pub warnings: Vec<String>,
+}
+
+impl Model {
+    /// Predicts the runs of each fold from a fit to the other folds, under this model's settings.
+    pub fn cross_validate(&self, options: &Options) -> Result<CrossValidation> {
+        options.check()?;
+        check_memory(self.runs.x.dim(), self.emulators.len())?;
+        let (exec, (runs, outputs)) = (options.exec(), self.runs.y.dim());
+        let folds = Folds::new(&exec, &self.runs, options.folds)?;
+        let noise = self.known_noise()?;
+        let (work, threads) = if runs <= SIDE_BY_SIDE {
+            ((folds.count * outputs * runs * runs) as f64 * 1e4, Some(1))
+        } else {
+            (0.0, options.threads)
+        };
+        exec.plan(FOLD * folds.count as f64);
+        let parts = exec.map(work, 0..folds.count, |fold| {
+            // Each fit plans its own work as it goes, so only its share done is passed on.
+            let reported = AtomicU64::new(0);
+            let progress = |share: f64| {
+                let done = (share * FOLD) as u64;
+                exec.advance(done.saturating_sub(reported.fetch_max(done, Relaxed)) as f64).is_err()
+            };
+            let (own, (out, kept)) = (Exec::new(threads, Some(&progress)), folds.split(fold));
+            let name_the_fold = |cause: Error| match cause.kind {
+                ErrorKind::Cancelled => cause,
+                kind => {
+                    let (fold, kept) =
+                        (fold + options.columns.index_base, counted(kept.len(), "run"));
+                    let message =
+                        format!("the fit to the {kept} outside fold {fold} failed: {cause}");
+                    Error { kind, message }
+                }
+            };
+            let fitted = self.fit_part(&own, &kept, noise.as_ref()).map_err(name_the_fold)?;
+            let x = self.runs.x.select(Axis(0), &out);
+            let own_noise = noise.as_ref().filter(|_| options.include_noise);
+            let validate = |emulator: &Emulator| {
+                let y = self.runs.y.column(emulator.output).select(Axis(0), &out);
+                let typical = options.include_noise && own_noise.is_none();
+                let found = emulator.validate(&own, x.view(), y.view(), typical)?;
+                Ok(match own_noise {
+                    Some(all) => {
+                        found.with_noise(out.iter().map(|&run| all[(run, emulator.output)]))
+                    }
+                    None => found,
+                })
+            };
+            let found = fitted.iter().map(validate).collect::<Result<Vec<_>>>()?;
+            progress(1.0);
+            Ok(found)
+        })?;
+        let merge = |output| Validation::merge(&folds.of_run, |fold| &parts[fold][output]);
+        let (outputs, warnings) = ((0..outputs).map(merge).collect(), self.lone_levels(&folds));
+        Ok(CrossValidation { folds, outputs, warnings })
+    }
+
+    /// The noise variance of each run and output, if it was given.
+    fn known_noise(&self) -> Result<Option<Array2<f64>>> {
+        let Some(given) = &self.settings.noise_variance else { return Ok(None) };
+        let (runs, outputs) = self.runs.y.dim();
+        let mut all = zeros(runs, outputs)?;
+        for (output, mut column) in all.columns_mut().into_iter().enumerate() {
+            column.assign(&aview1(&fit::noise_variances(given, runs, output, outputs)?));
+        }
+        Ok(Some(all))
+    }
+
+    /// The emulators of some of the runs. They keep this model's columns and codes of levels.
+    fn fit_part(
+        &self,
+        exec: &Exec,
+        rows: &[usize],
+        noise: Option<&Array2<f64>>,
+    ) -> Result<Vec<Emulator>> {
+        let part = |all: &Array2<f64>| all.select(Axis(0), rows);
+        let (x, y) = (part(&self.runs.x), part(&self.runs.y));
+        let runs = Arc::new(Runs::new(x.view(), y.view(), &self.runs.columns())?);
+        let settings = FitSettings { noise_variance: noise.map(part), ..self.settings.clone() };
+        Ok(fit::fit(exec, &runs, &settings, 0, None)?.0)
+    }
+
+    /// A warning for each input that has levels whose runs are all in one fold.
+    fn lone_levels(&self, folds: &Folds) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (input, codes) in self.runs.inputs.iter().zip(self.runs.x.columns()) {
+            if !input.is_categorical() {
+                continue;
+            }
+            let mut folds_of_level = vec![BTreeSet::new(); input.levels.len()];
+            for (&code, &fold) in codes.iter().zip(&folds.of_run) {
+                folds_of_level[code as usize].insert(fold);
+            }
+            let levels = input.levels.iter().zip(folds_of_level);
+            let lone = Vec::from_iter(levels.filter(|(_, folds)| folds.len() == 1));
+            if let Some((first, _)) = lone.first() {
+                let more = match lone.len() - 1 {
+                    0 => String::new(),
+                    others => format!(" (and {})", counted(others, "other level")),
+                };
+                warnings.push(format!(
+                    "one fold has all the runs at the level '{first}'{more} of '{}', so they are \
+                     predicted as a level never seen, and their errors may overstate the model's",
+                    input.name
+                ));
+            }
+        }
+        warnings
+    }
+}
