@@ -103,7 +103,7 @@ fn folds_depend_neither_on_the_order_of_the_runs_nor_on_their_units() {
 
 #[test]
 fn there_are_fewer_folds_of_many_runs_or_few_groups() {
-    let counts = [7, 100, 101].map(|runs| folds_of(&latin(runs, 2, 1)).count);
+    let counts = [7, 300, 301].map(|runs| folds_of(&latin(runs, 2, 1)).count);
     assert_eq!(counts, [7, 10, 5]);
 }
 

@@ -12,9 +12,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::f64::consts::SQRT_2;
 
-/// Up to so many points a fit is quick and misses each run that it lacks, so there are ten folds.
+/// Up to so many points a fit is quick, so there are ten folds, whose fits lack few runs.
 /// Beyond, five folds of four fifths of the runs cost about three fits.
-const FEW_POINTS: usize = 100;
+const FEW_POINTS: usize = 300;
 /// The most inputs that can only be stepped together: the coordinates of a mesh.
 const MOST_AT_ONCE: usize = 3;
 /// The points that are searched for mates: enough that a sweep of a quarter of all is not missed.

@@ -2,7 +2,10 @@
 //!
 //! The search starts on a subset of the sites, from the best of some equal length scales, and
 //! doubles the subset until it has them all. While evaluations are cheap it also restarts, for as
-//! long as restarts end at different optima.
+//! long as restarts end at different optima, and it shortens any input whose curvature the
+//! residuals show.
+
+mod curve;
 
 use super::detail::{SAME_OPTIMUM, middle_level, spacing_level};
 use super::plan::Plan;
@@ -13,22 +16,55 @@ use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::gp::kernel::{Kernel, Parameter, Profile};
 use crate::gp::noise::rounding_floor;
-use crate::numeric::optimize::{Objective, Patience};
+use crate::numeric::optimize::{Bound, Objective, Patience};
 use crate::surrogate::{Family, Member};
+use curve::missed_curve;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
-/// With so few sites, the optimum is found to many digits, as other tools publish it.
+/// Up to so many sites an evaluation is mostly fixed costs, so more of them are affordable.
 const TINY: usize = 32;
-/// Up to so many sites, restarts are worth their time.
+/// Up to so many sites a descent takes milliseconds, so restarts are worth their time.
 const CHEAP: usize = 256;
-/// The cap on log length scales, above the shortest, when a search moves on to more runs.
-const GENTLE_GAP: f64 = 5.0;
+/// With fewer sites than this for each input, the likelihood has many optima. It is a little under
+/// the ten of the usual rule for the size of a design.
+const ENOUGH_EACH: usize = 8;
+/// The fewest sites in a subset. Fewer would save no time, and would choose the kernel by chance.
+const LEAST_SUBSET: usize = 64;
+/// The most rounds of restarts that go on until they agree.
+const MOST_ROUNDS: usize = 8;
 
-/// The patience of the search that gives the answer. Under two sites for each input, the likelihood
-/// is too flat to have many digits.
+// Caps on the log length scales, above the shortest. An input's slope has a share of the variance
+// that goes as the square of the ratio of the lengths.
+/// On moving to more runs: a share of 5e-5 spoils no fit, and leaves a gradient to follow.
+const GENTLE_GAP: f64 = 5.0;
+/// At a restart: with a share of 2e-3, each input has a say but the ranking is kept.
+const RESTART_GAP: f64 = 3.0;
+/// At a bold restart: with a share of a twentieth, the ranking is open too.
+const BOLD_GAP: f64 = 1.5;
+
+/// Of a restart whose gains come slowly, as weak inputs enter one by one. A rough search stops
+/// on the way, several units of -2 log L short of its optimum.
+const PATIENT: Patience = Patience { gain: 0.05, steps: 60 };
+/// Of the further starts that a user asks for, which are compared before they are finished.
+const REQUESTED: Patience = Patience { gain: 0.01, steps: 100 };
+
+/// Whether there are under two sites for each input. Many sets of inputs then explain the runs
+/// about as well, each with an optimum of its own, and the likelihood is flat between them.
+fn is_starved(plan: &Plan, size: usize) -> bool {
+    size < 2 * plan.factors.len()
+}
+
+/// The patience of the search that gives the answer. A tenth of a unit of -2 log L changes no
+/// prediction that matters, but a tiny optimum is found to the digits that other tools publish.
+/// The limit on steps is ten times the usual need.
 fn thorough(plan: &Plan, size: usize) -> Patience {
-    let is_precise = (2 * plan.factors.len()..=TINY).contains(&size);
+    let is_precise = size <= TINY && !is_starved(plan, size);
     Patience { gain: if is_precise { 1e-10 } else { 0.1 }, steps: 100 }
+}
+
+/// The one with the better likelihood, or the first if they tie.
+fn better(first: Candidate, second: Candidate) -> Candidate {
+    if second.value < first.value { second } else { first }
 }
 
 struct Textbook<'a> {
@@ -67,6 +103,8 @@ impl<'a> Textbook<'a> {
     fn scan(&self, profile: Profile, size: usize) -> Result<Candidate> {
         /// About a doubling: finer steps would do the descent's work.
         const STEP: f64 = 0.8;
+        /// At twenty times the middle every input acts as a slope, and longer shows nothing new.
+        const REACH: f64 = 3.0;
         let middle = middle_level(self.lengths);
         let mut best = self.start(profile, middle);
         if self.lengths == 0 {
@@ -80,7 +118,7 @@ impl<'a> Textbook<'a> {
             let before = best.value;
             for level in (1..)
                 .map(|count| middle + step * f64::from(count))
-                .take_while(|level| (spacing..middle + 3.0).contains(level))
+                .take_while(|level| (spacing..middle + REACH).contains(level))
             {
                 let mut next = self.start(profile, level);
                 next.value = surface.value(&next.x)?.unwrap_or(f64::INFINITY);
@@ -97,7 +135,8 @@ impl<'a> Textbook<'a> {
     }
 
     /// Length scales within a few times of a common level, which is from half to four times the
-    /// usual one, and a nugget within a hundred times of the usual one.
+    /// usual one, and a nugget within a hundred times of the usual one. Wider spreads mostly start
+    /// where R = I or where inputs have dropped out, and there a descent cannot move.
     fn random_start(&mut self, profile: Profile) -> Candidate {
         let level = middle_level(self.lengths) + self.random.random_range(-0.7..1.3);
         let mut start = self.start(profile, level);
@@ -131,11 +170,36 @@ impl<'a> Textbook<'a> {
         Ok(field)
     }
 
-    /// Two starts for another search: one near the best so far, and one anywhere.
+    /// Two starts for another search: one within a few times of the best so far, and one anywhere.
     fn restarts(&mut self, best: &Candidate) -> Vec<Candidate> {
-        let mut near = self.revive(best, 3.0);
+        let mut near = self.revive(best, RESTART_GAP);
         near.x.iter_mut().for_each(|x| *x += self.random.random_range(-1.0..1.0));
         vec![near, self.random_start(best.space.template.kernel.parts[0].profile)]
+    }
+
+    /// A start with the inputs that either of two optima uses.
+    fn unite(&self, best: &Candidate, other: &Candidate) -> Candidate {
+        let mut both = best.clone();
+        both.x.iter_mut().zip(&other.x).for_each(|(x, other)| *x = x.min(*other));
+        self.revive(&both, GENTLE_GAP)
+    }
+
+    /// Searches among the sets of inputs, a round for each input. Each round restarts twice, and
+    /// then unites the best optimum with the one that differs most in value.
+    fn choose_inputs(&mut self, mut best: Candidate, size: usize) -> Result<Candidate> {
+        /// The most rounds, and the most rounds times inputs: past some dozens of inputs, Newton's
+        /// steps themselves are the cost.
+        const LIMITS: (usize, usize) = (16, 800);
+        for _ in 0..self.lengths.min(LIMITS.0).min(LIMITS.1.div_ceil(self.lengths)) {
+            let starts = self.restarts(&best);
+            let mut field = self.descend(starts, size, PATIENT)?;
+            field.push(best);
+            field.sort_by(|a, b| a.value.total_cmp(&b.value));
+            let united = vec![self.unite(&field[0], &field[2])];
+            let united = self.descend(united, size, PATIENT)?.swap_remove(0);
+            best = better(field.swap_remove(0), united);
+        }
+        Ok(best)
     }
 
     /// Restarts two at a time, until both come back to the best optimum or the rounds are spent.
@@ -143,25 +207,27 @@ impl<'a> Textbook<'a> {
         if self.lengths == 0 {
             return Ok(best);
         }
-        // A few sites for each input leave so many optima that two searches may agree by chance.
-        // Those get a fixed amount of work.
-        if size <= TINY && size < 8 * self.lengths {
-            let rounds = (800 / (size * size)).clamp(2, 8);
-            let starts = (0..rounds).flat_map(|_| self.restarts(&best)).collect();
-            let found = self.descend(starts, size, Patience::ROUGH)?.swap_remove(0);
-            return Ok(if found.value < best.value { found } else { best });
+        if size <= TINY && is_starved(self.search.plan, size) {
+            return self.choose_inputs(best, size);
         }
-        for round in 0..(2 * CHEAP / size).clamp(1, 8) {
+        // A few sites for each input leave so many optima that two searches may agree by chance.
+        // Those get a fixed amount of work: that of two rounds at twenty sites, and never fewer.
+        if size <= TINY && size < ENOUGH_EACH * self.lengths {
+            let rounds = (2 * 20 * 20 / (size * size)).clamp(2, MOST_ROUNDS);
+            let starts = (0..rounds).flat_map(|_| self.restarts(&best)).collect();
+            return Ok(better(best, self.descend(starts, size, Patience::ROUGH)?.swap_remove(0)));
+        }
+        best = self.add_curves(best, size)?;
+        // The rounds fall as their cost rises, to two at the largest size that is cheap.
+        for round in 0..(2 * CHEAP / size).clamp(1, MOST_ROUNDS) {
             let starts = if round == 0 && size > TINY {
-                vec![self.revive(&best, 3.0), self.revive(&best, 1.5)]
+                vec![self.revive(&best, RESTART_GAP), self.revive(&best, BOLD_GAP)]
             } else {
                 self.restarts(&best)
             };
             let mut found = self.descend(starts, size, Patience::ROUGH)?;
             let agreed = found.iter().all(|other| (other.value - best.value).abs() < SAME_OPTIMUM);
-            if found[0].value < best.value {
-                best = found.swap_remove(0);
-            }
+            best = better(best, found.swap_remove(0));
             if agreed {
                 break;
             }
@@ -169,15 +235,60 @@ impl<'a> Textbook<'a> {
         Ok(best)
     }
 
+    /// The factor whose curvature a conditioned model has missed, if its length may be changed.
+    fn missed_by(&self, member: &Member, size: usize) -> Option<usize> {
+        let weights = &member.posterior.weights.column(0)[..size];
+        (self.lengths > 0).then(|| missed_curve(self.search.plan, weights))?
+    }
+
+    /// A better optimum in which factor `k` has a shorter length scale, if one is found.
+    fn shorten(&self, best: &Candidate, k: usize, size: usize) -> Result<Option<Candidate>> {
+        let shortest = best.x[..self.lengths].iter().copied().fold(f64::INFINITY, f64::min);
+        let Bound { low, high, .. } = best.space.bounds[k];
+        let at = |level: f64| {
+            let mut start = best.clone();
+            start.x[k] = level.clamp(low, high);
+            start
+        };
+        // The levels are a descent's stride apart. They end where the input acts only as a slope,
+        // or at its present length.
+        let levels = (-1..GENTLE_GAP as i32).map(|above| shortest + f64::from(above));
+        let (mut surface, mut chosen) =
+            (self.search.surface(best, size)?, (f64::INFINITY, shortest));
+        for level in levels.take_while(|level| level + 1.0 <= best.x[k]) {
+            let value = surface.value(&at(level).x)?.unwrap_or(f64::INFINITY);
+            chosen = if value < chosen.0 { (value, level) } else { chosen };
+        }
+        drop(surface);
+        // The other lengths and the nugget still stand in for the curve, and so favour too long a
+        // level. The next shorter one is tried too.
+        let starts = vec![at(chosen.1), at(chosen.1 - 1.0)];
+        let found = self.descend(starts, size, PATIENT)?.swap_remove(0);
+        Ok((found.value < best.value - SAME_OPTIMUM).then_some(found))
+    }
+
+    /// Shortens the inputs whose curvature was missed, one by one for as long as that pays.
+    fn add_curves(&self, mut best: Candidate, size: usize) -> Result<Candidate> {
+        let Search { exec, plan, .. } = self.search;
+        for _ in 0..if best.value.is_finite() { self.lengths } else { 0 } {
+            let Some(k) = self.missed_by(&best.condition(exec, plan, size)?, size) else { break };
+            let Some(found) = self.shorten(&best, k, size)? else { break };
+            best = found;
+        }
+        Ok(best)
+    }
+
     /// Makes the last descent, and drops an optional nugget unless the runs call for it.
     fn finish(&self, candidate: Candidate) -> Result<Candidate> {
-        /// A nugget that gains more than this is far above what R can do without. Past a few
-        /// hundred sites it is not worth a second search.
+        /// A nugget that gains more than this is far above what R can do without. On many
+        /// sites it is not worth a second search.
         const BEYOND_DOUBT: f64 = 50.0;
+        /// Up to so many sites that search is a small part of the fit, and is made anyway.
+        const QUICK: usize = 200;
         let (size, patience) = (self.top, thorough(self.search.plan, self.top));
         let noisy = self.search.descend(candidate, Rung::Sites(size), patience)?;
         self.search.settle_nugget(noisy, Rung::Sites(size), |loss| {
-            let is_close = loss > SIGNIFICANT && (size <= 200 || loss < BEYOND_DOUBT);
+            let is_close = loss > SIGNIFICANT && (size <= QUICK || loss < BEYOND_DOUBT);
             (is_close || size <= TINY).then_some(patience)
         })
     }
@@ -216,7 +327,8 @@ impl Contest for Textbook<'_> {
     }
 
     /// More runs can favour another smoothness, but not one that is behind by more than chance
-    /// (10) and a twentieth of the error at each site (0.1).
+    /// (10) and a twentieth of the error at each site (0.1). The best and its two neighbours in
+    /// smoothness are all that can be close.
     fn cut(&self, best: f64, size: usize) -> (usize, f64) {
         (3, best + 10.0 + 0.1 * size as f64)
     }
@@ -230,8 +342,9 @@ pub fn choose(search: Search, size: usize) -> Result<Candidate> {
     if first.x.is_empty() && profiles.len() == 1 {
         return Ok(first);
     }
-    let ladder = search.ladder(size, (8 * contest.lengths).max(64));
+    let ladder = search.ladder(size, (ENOUGH_EACH * contest.lengths).max(LEAST_SUBSET));
     contest.explored = ladder.iter().copied().rfind(|&size| size <= CHEAP).unwrap_or(ladder[0]);
+    // For the progress shown: a descent takes about ten evaluations, and one from afar twice that.
     let evaluations = 10.0 * (1 + profiles.len() * (starts - 1) * 2) as f64;
     search.exec.plan(evaluations * evaluation_work(size, first.space.template.kernel.work()));
 
@@ -239,10 +352,9 @@ pub fn choose(search: Search, size: usize) -> Result<Candidate> {
     let mut best = contest.finish(winner)?;
     for profile in profiles {
         let starts = (1..starts).map(|_| contest.random_start(profile)).collect();
-        let found = contest.descend(starts, size, Patience { gain: 0.01, steps: 100 })?;
+        let found = contest.descend(starts, size, REQUESTED)?;
         if let Some(found) = found.into_iter().next() {
-            let found = contest.finish(found)?;
-            best = if found.value < best.value { found } else { best };
+            best = better(best, contest.finish(found)?);
         }
     }
     Ok(best)
@@ -257,15 +369,25 @@ pub fn refit(search: Search, earlier: &Emulator) -> Result<Candidate> {
     contest.finish(contest.revive(&candidate, GENTLE_GAP))
 }
 
-/// The model of all the sites.
+/// The model of all the sites. They may show a curve that a subset or an earlier fit did not.
 ///
 /// With no nugget, the likelihood of noisy runs can inflate the variance until the floor acts as
 /// noise. The weights are then so large that rounding shows in the predictions, unless the floor
 /// is raised.
 pub fn condition(search: Search, mut candidate: Candidate) -> Result<Member> {
+    /// Weights up to its inverse leave six digits in a prediction.
     const RAISED_FLOOR: f64 = 1e-10;
     let (exec, plan, size) = (search.exec, search.plan, search.plan.size());
-    let member = candidate.condition(exec, plan, size)?;
+    let (contest, mut member) =
+        (Textbook::new(search, size), candidate.condition(exec, plan, size)?);
+    if contest.missed_by(&member, size).is_some() {
+        drop(member);
+        let curved = contest.add_curves(candidate.clone(), size)?;
+        if curved.value < candidate.value {
+            candidate = contest.finish(curved)?;
+        }
+        member = candidate.condition(exec, plan, size)?;
+    }
     if member.miss(&plan.observed).is_none() || candidate.space.has_nugget() {
         return Ok(member);
     }

@@ -83,7 +83,7 @@ pub static TABLE: &[Spec] = &[
         "1 for the uncertainty of a new run, 0 for that of the underlying function."),
     spec("by_site", &[LeaveOneOut], Flag(|o, v| o.by_site = v), "1",
         "1 leaves out all the runs at a point together. 0 leaves out one noisy run at a time, which flatters the model."),
-    spec("folds", &[CrossValidate], Integer(2..=i64::MAX, |o, v| o.folds = Some(v as usize), &[|o| o.folds]), "10 up to 100 distinct points, then 5",
+    spec("folds", &[CrossValidate], Integer(2..=i64::MAX, |o, v| o.folds = Some(v as usize), &[|o| o.folds]), "10 up to 300 distinct points, then 5",
         "The parts that the runs are cut into, each predicted by a fresh fit to the rest. There are never more than there are groups of runs to keep together."),
     spec("level", &[Predict, LeaveOneOut, CrossValidate, Validate, Sensitivity, Effects, PlotSlice], Real(Range::Probability, |o, v| (o.level, o.sensitivity.level) = (v, v), &[|o| Some(o.level), |o| Some(o.sensitivity.level)]), "0.95; 0.9 for indices and effects",
         "The probability inside an interval."),
