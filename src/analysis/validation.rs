@@ -15,8 +15,8 @@ pub struct Validation {
     pub mean: Vec<f64>,
     /// Its predicted standard deviation.
     pub sd: Vec<f64>,
-    /// The response of the model, on whose scale errors are standardised.
-    pub response: Response,
+    /// Its error as a standard normal deviate, which also says what intervals it is inside.
+    pub standardized: Vec<f64>,
 }
 
 /// The root of the mean square, without overflow or underflow.
@@ -28,16 +28,58 @@ fn root_mean_square(values: impl Iterator<Item = f64> + Clone) -> f64 {
 }
 
 impl Validation {
+    /// Predictions whose errors are normal on the scale of a response.
+    pub fn new(response: Response, observed: Vec<f64>, mean: Vec<f64>, sd: Vec<f64>) -> Self {
+        let standardize = |(i, &y): (usize, &f64)| response.standardize((mean[i], sd[i]), y);
+        Self {
+            standardized: observed.iter().enumerate().map(standardize).collect(),
+            observed,
+            mean,
+            sd,
+        }
+    }
+
+    /// These predictions of the function, as ones of runs with noise of known variances.
+    pub fn with_noise(self, response: Response, variances: impl Iterator<Item = f64>) -> Self {
+        let sd = self.sd.iter().zip(variances).map(|(sd, noise)| sd.hypot(noise.sqrt())).collect();
+        Self::new(response, self.observed, self.mean, sd)
+    }
+
+    /// All but some rising rows.
+    pub fn without(&self, rows: &[usize]) -> Self {
+        let rest = |all: &Vec<f64>| {
+            all.iter()
+                .enumerate()
+                .filter(|(row, _)| rows.binary_search(row).is_err())
+                .map(|one| *one.1)
+                .collect()
+        };
+        let [observed, mean, sd, standardized] =
+            [&self.observed, &self.mean, &self.sd, &self.standardized].map(rest);
+        Self { observed, mean, sd, standardized }
+    }
+
+    /// All the runs in order, given the part that each is in. A part has its own runs in order.
+    pub fn merge<'a>(part_of_run: &[usize], part: impl Fn(usize) -> &'a Self) -> Self {
+        let gather = |field: fn(&Self) -> &[f64]| {
+            let mut taken = vec![0; part_of_run.len()];
+            let next = |&index: &usize| {
+                taken[index] += 1;
+                field(part(index))[taken[index] - 1]
+            };
+            part_of_run.iter().map(next).collect()
+        };
+        Self {
+            observed: gather(|part| &part.observed),
+            mean: gather(|part| &part.mean),
+            sd: gather(|part| &part.sd),
+            standardized: gather(|part| &part.standardized),
+        }
+    }
+
     /// Each run less its prediction.
     pub fn errors(&self) -> impl Iterator<Item = f64> + Clone {
         self.observed.iter().zip(&self.mean).map(|(observed, mean)| observed - mean)
-    }
-
-    /// Each error in standard deviations.
-    pub fn standardized(&self) -> Vec<f64> {
-        let standardize =
-            |(i, &y): (usize, &f64)| self.response.standardize((self.mean[i], self.sd[i]), y);
-        self.observed.iter().enumerate().map(standardize).collect()
     }
 
     /// The root of the mean squared error.
@@ -53,13 +95,13 @@ impl Validation {
 
     /// The share of the runs within `width` standard deviations of their prediction.
     pub fn coverage(&self, width: f64) -> f64 {
-        self.standardized().iter().filter(|z| z.abs() <= width).count() as f64
+        self.standardized.iter().filter(|z| z.abs() <= width).count() as f64
             / self.observed.len() as f64
     }
 
     /// Up to `count` runs, from the one that is the most standard deviations from its prediction.
     pub fn worst(&self, count: usize) -> Vec<usize> {
-        let standardized = self.standardized();
+        let standardized = &self.standardized;
         let mut runs: Vec<usize> = (0..standardized.len()).collect();
         runs.sort_by(|&a, &b| standardized[b].abs().total_cmp(&standardized[a].abs()));
         runs.truncate(count);
@@ -91,7 +133,7 @@ impl Emulator {
                 .zip(means.into_iter().zip(sds))
                 .for_each(|(&row, own)| (mean[row], sd[row]) = own);
         }
-        Ok(Validation { observed: self.runs.y.column(self.output).to_vec(), mean, sd, response })
+        Ok(Validation::new(response, self.runs.y.column(self.output).to_vec(), mean, sd))
     }
 
     /// Predicts runs that were held out, whose points have this model's columns.
@@ -103,6 +145,6 @@ impl Emulator {
         include_noise: bool,
     ) -> Result<Validation> {
         let (mean, sd) = self.means_and_sds(exec, x, include_noise)?;
-        Ok(Validation { observed: y.to_vec(), mean, sd, response: self.response })
+        Ok(Validation::new(self.response, y.to_vec(), mean, sd))
     }
 }

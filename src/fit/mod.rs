@@ -35,6 +35,7 @@ use crate::numeric::matrix::try_zeros;
 use crate::surrogate::Guarded;
 use crate::warning::Warning;
 use observe::Task;
+pub use observe::noise_variances;
 use output::{Fit, Fitted};
 pub use settings::{Degree, FitSettings, Method, NoiseChoice, Outliers, Solver, Transform};
 use std::sync::Arc;

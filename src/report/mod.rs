@@ -1,6 +1,7 @@
 //! Results as named arrays and lists of strings, which any language can take over in one loop.
 
 mod describe;
+mod options;
 pub mod sensitivity;
 pub mod study;
 mod summary;
@@ -9,7 +10,8 @@ mod validation;
 use crate::data::Runs;
 pub use describe::{describe, likelihood, runs};
 use ndarray::Array2;
-pub use validation::{leave_one_out, validate};
+pub use options::options;
+pub use validation::{cross_validate, leave_one_out, validate};
 
 /// The name of the entry that labels an axis over the inputs.
 pub const INPUTS: Option<&str> = Some("input_names");
