@@ -71,7 +71,7 @@ fn fit(kind: &str) -> Model {
         "ml" => FitSettings { method: Method::Ml, kernel: Some(Profile::Matern32), ..options.fit },
         "reml_radial" => FitSettings {
             method: Method::Reml,
-            kernel_form: Form::Radial,
+            kernel_form: Some(Form::Radial),
             trend: Some(Degree::Linear),
             ..options.fit
         },

@@ -232,7 +232,7 @@ fn simple_functions_get_their_known_indices() {
     }
     let mut options = unit_cube(2);
     for (form, route) in [(Form::Product, Route::Exact), (Form::Radial, Route::Sampling)] {
-        options.fit.kernel_form = form;
+        options.fit.kernel_form = Some(form);
         let model = fit(&hypercube(30, 2, 5), |x| (x[0] - 0.5) * (x[1] - 0.5), &options);
         let ours = model.sensitivity(&options).unwrap().outputs.remove(0);
         assert_eq!(ours.route, route);
@@ -417,7 +417,7 @@ fn a_constant_output_has_no_variance_to_share() {
 #[test]
 fn bad_requests_are_refused() {
     let mut options = unit_cube(3);
-    options.fit.kernel_form = Form::Radial;
+    options.fit.kernel_form = Some(Form::Radial);
     let model = fit(&hypercube(20, 2, 12), wave, &options);
     assert!(model.sensitivity(&options).unwrap_err().message.contains("there are 2 inputs"));
     options = under(&[]);
