@@ -194,26 +194,29 @@ fn progress_never_falls_and_can_cancel() {
     assert_eq!(error.unwrap_err().kind, ErrorKind::Cancelled);
 }
 
-/// The median over some designs of the cross-validated RMSE over that at fresh points.
+/// The median, over some designs and simulators, of the RMSE at fresh points over that of
+/// cross-validation.
 fn median_ratio(design: impl Fn(u64) -> Table) -> f64 {
-    let simulator = |x: ArrayView1<f64>| (5.0 * x[0] * x[1]).sin() + (x[2] - x[0]).exp();
-    let points = random(500, 3, 99);
-    let truth = run(&points, simulator);
-    let ratio = |seed| {
-        let x = design(seed);
-        let model = fit(&x, &run(&x, simulator), &Options::default());
+    let simulators: [fn(ArrayView1<f64>) -> f64; 3] = [
+        |x| (5.0 * x[0] * x[1]).sin() + (x[2] - x[3]).exp(),
+        |x| (x[0] - 0.4).abs() * (1.0 + x[1]) + x[2] * x[3],
+        |x| (1.0 + 3.0 * x[0] * x[2]).sqrt() / (0.3 + x[1] * x[1] + x[3]),
+    ];
+    let (points, options) = (random(500, 4, 99), Options::default());
+    let mut ratios = Vec::new();
+    for seed in 0..15 {
+        let (x, simulator) = (design(seed), simulators[seed as usize % 3]);
+        let (model, truth) = (fit(&x, &run(&x, simulator), &options), run(&points, simulator));
         let error = score(&model, &points, &truth).0 * truth.std(0.0);
-        model.cross_validate(&Options::default()).unwrap().outputs[0].rmse() / error
-    };
-    let mut ratios = Vec::from_iter((0..9).map(ratio));
-    ratios.sort_by(f64::total_cmp);
-    ratios[4]
+        ratios.push(error / model.cross_validate(&options).unwrap().outputs[0].rmse());
+    }
+    *ratios.select_nth_unstable_by(7, f64::total_cmp).1
 }
 
 #[test]
 fn the_error_is_near_that_at_fresh_points_with_or_without_sweeps() {
-    let scattered = median_ratio(|seed| latin(30, 3, seed));
-    let swept = median_ratio(|seed| crossed(&latin(14, 2, seed), &(grid(&[6]) * 1.2)));
+    let scattered = median_ratio(|seed| latin(30, 4, seed));
+    let swept = median_ratio(|seed| crossed(&latin(20, 3, seed), &(grid(&[5]) * 1.25)));
     assert!([scattered, swept].iter().all(|r| (0.5..2.0).contains(r)), "{scattered}, {swept}");
 }
 

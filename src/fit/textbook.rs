@@ -16,9 +16,10 @@ use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::gp::kernel::{Kernel, Parameter, Profile};
 use crate::gp::noise::rounding_floor;
+use crate::gp::vecchia::CHANGEOVER;
 use crate::numeric::optimize::{Bound, Objective, Patience};
 use crate::surrogate::{Family, Member};
-use curve::missed_curve;
+use curve::{Curve, missed_curve};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// Up to so many sites an evaluation is mostly fixed costs, so more of them are affordable.
@@ -189,7 +190,7 @@ impl<'a> Textbook<'a> {
     fn choose_inputs(&mut self, mut best: Candidate, size: usize) -> Result<Candidate> {
         /// The most rounds, and the most rounds times inputs: past some dozens of inputs, Newton's
         /// steps themselves are the cost.
-        const LIMITS: (usize, usize) = (16, 800);
+        const LIMITS: (usize, usize) = (20, 1000);
         for _ in 0..self.lengths.min(LIMITS.0).min(LIMITS.1.div_ceil(self.lengths)) {
             let starts = self.restarts(&best);
             let mut field = self.descend(starts, size, PATIENT)?;
@@ -217,7 +218,14 @@ impl<'a> Textbook<'a> {
             let starts = (0..rounds).flat_map(|_| self.restarts(&best)).collect();
             return Ok(better(best, self.descend(starts, size, Patience::ROUGH)?.swap_remove(0)));
         }
-        best = self.add_curves(best, size)?;
+        // Past a dozen inputs with few sites for each, weak ones trade places for slow gains, and
+        // the first restarts, which keep the ranking, agree too readily.
+        let is_crowded = self.lengths > 12 && size < ENOUGH_EACH * self.lengths;
+        // Otherwise `complete` looks for curves at no cost.
+        if is_crowded || size < self.search.plan.size() {
+            best = self.add_curves(best, size)?;
+        }
+        let patience = if is_crowded { PATIENT } else { Patience::ROUGH };
         // The rounds fall as their cost rises, to two at the largest size that is cheap.
         for round in 0..(2 * CHEAP / size).clamp(1, MOST_ROUNDS) {
             let starts = if round == 0 && size > TINY {
@@ -225,57 +233,80 @@ impl<'a> Textbook<'a> {
             } else {
                 self.restarts(&best)
             };
-            let mut found = self.descend(starts, size, Patience::ROUGH)?;
+            let mut found = self.descend(starts, size, patience)?;
             let agreed = found.iter().all(|other| (other.value - best.value).abs() < SAME_OPTIMUM);
             best = better(best, found.swap_remove(0));
-            if agreed {
+            if agreed && (round > 0 || !is_crowded) {
                 break;
             }
         }
         Ok(best)
     }
 
-    /// The factor whose curvature a conditioned model has missed, if its length may be changed.
-    fn missed_by(&self, member: &Member, size: usize) -> Option<usize> {
+    /// The curve that a conditioned model has missed, if its length scales may be changed.
+    fn missed_by(&self, member: &Member, size: usize) -> Option<Curve> {
         let weights = &member.posterior.weights.column(0)[..size];
         (self.lengths > 0).then(|| missed_curve(self.search.plan, weights))?
     }
 
-    /// A better optimum in which factor `k` has a shorter length scale, if one is found.
-    fn shorten(&self, best: &Candidate, k: usize, size: usize) -> Result<Option<Candidate>> {
-        let shortest = best.x[..self.lengths].iter().copied().fold(f64::INFINITY, f64::min);
+    /// A better optimum that fits a missed curve with a shorter length scale, if one is found.
+    fn shorten(&self, best: &Candidate, curve: Curve, size: usize) -> Result<Option<Candidate>> {
+        /// An optimum within a descent's longest step would have been found already.
+        const NEAR: f64 = 2.0;
+        /// The other lengths and the nugget stand in for part of the curve, so fitting it gains a
+        /// few times its score. A level may start out behind by that much.
+        const GAIN_OVER_SCORE: f64 = 3.0;
+        let promise = GAIN_OVER_SCORE * curve.score;
+        let (k, lengths) = (curve.factor, &best.x[..self.lengths]);
+        let shortest = lengths.iter().copied().fold(f64::INFINITY, f64::min);
         let Bound { low, high, .. } = best.space.bounds[k];
-        let at = |level: f64| {
+        // The levels are a stride apart, from where an input is more than a slope to under the
+        // shortest length.
+        let levels = (-1..GENTLE_GAP as i32).rev().map(|above| shortest + f64::from(above));
+        let (mut surface, mut starts) = (self.search.surface(best, size)?, Vec::new());
+        for level in levels.filter(|level| level + NEAR <= lengths[k]) {
             let mut start = best.clone();
             start.x[k] = level.clamp(low, high);
-            start
-        };
-        // The levels are a descent's stride apart. They end where the input acts only as a slope,
-        // or at its present length.
-        let levels = (-1..GENTLE_GAP as i32).map(|above| shortest + f64::from(above));
-        let (mut surface, mut chosen) =
-            (self.search.surface(best, size)?, (f64::INFINITY, shortest));
-        for level in levels.take_while(|level| level + 1.0 <= best.x[k]) {
-            let value = surface.value(&at(level).x)?.unwrap_or(f64::INFINITY);
-            chosen = if value < chosen.0 { (value, level) } else { chosen };
+            if !surface.value(&start.x)?.is_some_and(|value| value < best.value + promise) {
+                break;
+            }
+            starts.push(start);
         }
         drop(surface);
-        // The other lengths and the nugget still stand in for the curve, and so favour too long a
-        // level. The next shorter one is tried too.
-        let starts = vec![at(chosen.1), at(chosen.1 - 1.0)];
-        let found = self.descend(starts, size, PATIENT)?.swap_remove(0);
-        Ok((found.value < best.value - SAME_OPTIMUM).then_some(found))
+        let found = self.descend(starts, size, PATIENT)?.into_iter().next();
+        Ok(found.filter(|found| found.value < best.value - SAME_OPTIMUM))
     }
 
-    /// Shortens the inputs whose curvature was missed, one by one for as long as that pays.
+    /// Fits the curves that were missed, one by one for as long as that pays.
     fn add_curves(&self, mut best: Candidate, size: usize) -> Result<Candidate> {
         let Search { exec, plan, .. } = self.search;
-        for _ in 0..if best.value.is_finite() { self.lengths } else { 0 } {
-            let Some(k) = self.missed_by(&best.condition(exec, plan, size)?, size) else { break };
-            let Some(found) = self.shorten(&best, k, size)? else { break };
+        while best.value.is_finite()
+            && let Some(curve) = self.missed_by(&best.condition(exec, plan, size)?, size)
+            && let Some(found) = self.shorten(&best, curve, size)?
+        {
             best = found;
         }
         Ok(best)
+    }
+
+    /// The last model of all the sites, which may show a curve that a subset or an earlier fit did
+    /// not. The look costs next to nothing, since the weights are needed anyway.
+    fn complete(&mut self, mut best: Candidate) -> Result<(Candidate, Member)> {
+        let (Search { exec, plan, .. }, size) = (self.search, self.top);
+        let member = best.condition(exec, plan, size)?;
+        let Some(curve) = self.missed_by(&member, size) else { return Ok((best, member)) };
+        // Memory holds a large model or a search, and not both.
+        let mut kept = (size <= CHANGEOVER).then_some(member);
+        if let Some(found) = self.shorten(&best, curve, size)? {
+            kept = None;
+            let mut found = self.add_curves(found, size)?;
+            if size <= CHEAP {
+                found = self.explore(found, size)?;
+            }
+            best = better(best, self.finish(found)?);
+        }
+        let member = kept.map_or_else(|| best.condition(exec, plan, size), Ok)?;
+        Ok((best, member))
     }
 
     /// Makes the last descent, and drops an optional nugget unless the runs call for it.
@@ -369,25 +400,16 @@ pub fn refit(search: Search, earlier: &Emulator) -> Result<Candidate> {
     contest.finish(contest.revive(&candidate, GENTLE_GAP))
 }
 
-/// The model of all the sites. They may show a curve that a subset or an earlier fit did not.
+/// The model of all the sites.
 ///
 /// With no nugget, the likelihood of noisy runs can inflate the variance until the floor acts as
 /// noise. The weights are then so large that rounding shows in the predictions, unless the floor
 /// is raised.
-pub fn condition(search: Search, mut candidate: Candidate) -> Result<Member> {
+pub fn condition(search: Search, candidate: Candidate) -> Result<Member> {
     /// Weights up to its inverse leave six digits in a prediction.
     const RAISED_FLOOR: f64 = 1e-10;
     let (exec, plan, size) = (search.exec, search.plan, search.plan.size());
-    let (contest, mut member) =
-        (Textbook::new(search, size), candidate.condition(exec, plan, size)?);
-    if contest.missed_by(&member, size).is_some() {
-        drop(member);
-        let curved = contest.add_curves(candidate.clone(), size)?;
-        if curved.value < candidate.value {
-            candidate = contest.finish(curved)?;
-        }
-        member = candidate.condition(exec, plan, size)?;
-    }
+    let (mut candidate, member) = Textbook::new(search, size).complete(candidate)?;
     if member.miss(&plan.observed).is_none() || candidate.space.has_nugget() {
         return Ok(member);
     }

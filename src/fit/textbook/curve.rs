@@ -14,6 +14,15 @@ const DEGREE: usize = 4;
 /// the input has too few values to show it.
 const ROUNDING: f64 = 1e-20;
 
+/// Curvature that a model has left in its residuals.
+#[derive(Clone, Copy)]
+pub struct Curve {
+    /// The factor along which it lies.
+    pub factor: usize,
+    /// Its chi-squared statistic, which is about the least that fitting it gains in -2 log L.
+    pub score: f64,
+}
+
 /// The squared length of the part of `weights` along the powers of `x` beyond the first.
 fn curved_part(x: &[f64], weights: &[f64]) -> f64 {
     let mut basis = vec![vec![(x.len() as f64).sqrt().recip(); x.len()]];
@@ -34,7 +43,7 @@ fn curved_part(x: &[f64], weights: &[f64]) -> f64 {
 
 /// The factor along which the weights R^-1 (y - F beta) of the leading sites curve most, if they
 /// curve by more than chance. The weights are the leave-one-out errors over their variances.
-pub fn missed_curve(plan: &Plan, weights: &[f64]) -> Option<usize> {
+pub fn missed_curve(plan: &Plan, weights: &[f64]) -> Option<Curve> {
     let (sites, size) = (&plan.observed.layout.sites, weights.len());
     let variance = dot(weights, weights) / size as f64;
     let score = |factor: &Factor| {
@@ -46,5 +55,5 @@ pub fn missed_curve(plan: &Plan, weights: &[f64]) -> Option<usize> {
     let chance = 8.0 + 2.0 * (plan.factors.len() as f64).ln();
     let numeric = plan.factors.iter().enumerate().filter(|(_, factor)| !factor.categorical);
     let scores = numeric.map(|(k, factor)| (k, score(factor))).filter(|&(_, score)| score > chance);
-    scores.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(k, _)| k)
+    scores.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(factor, score)| Curve { factor, score })
 }
