@@ -36,7 +36,7 @@ function the_file_is_the_librarys_bytes()
     fails(@() gpemu.loadModel(bytes(1:end - 20)), 'format', 'cut short');
     edit = @(old, new) uint8(strrep(char(bytes), old, new));
     fails(@() gpemu.loadModel(edit('"zinc"', '"lead"')), 'format', 'edited');
-    fails(@() gpemu.loadModel(edit('"version":1', '"version":99')), 'format', 'newer');
+    fails(@() gpemu.loadModel(edit('"version":', '"version":99')), 'format', 'newer');
     fails(@() gpemu.loadModel([file '.absent']), 'io', file);
     fails(@() save(m, fullfile(tempname(), 'm.json')), 'io', 'm.json');
 end

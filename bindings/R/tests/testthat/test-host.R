@@ -45,7 +45,7 @@ test_that("a damaged file or model is an error", {
   text <- readLines(file)
   writeLines(substr(text, 1, 200), file)
   expect_error(gp_load(file), class = "gpemu_format_error")
-  writeLines(sub('"version": ?1', '"version":99', text), file)
+  writeLines(sub('"version": ?[0-9]+', '"version":99', text), file)
   expect_error(gp_load(file), "newer", class = "gpemu_format_error")
   expect_error(gp_load(tempfile()), class = "gpemu_io_error")
   expect_error(gp_save(model_B, file.path(tempfile(), "model.json")), class = "gpemu_io_error")
