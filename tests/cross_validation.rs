@@ -195,7 +195,7 @@ fn progress_never_falls_and_can_cancel() {
 }
 
 /// The median, over some designs and simulators, of the RMSE at fresh points over that of
-/// cross-validation.
+/// cross-validation. The first is of a fit that lacks a fold, which is what the second estimates.
 fn median_ratio(design: impl Fn(u64) -> Table) -> f64 {
     let simulators: [fn(ArrayView1<f64>) -> f64; 3] = [
         |x| (5.0 * x[0] * x[1]).sin() + (x[2] - x[3]).exp(),
@@ -206,9 +206,11 @@ fn median_ratio(design: impl Fn(u64) -> Table) -> f64 {
     let mut ratios = Vec::new();
     for seed in 0..15 {
         let (x, simulator) = (design(seed), simulators[seed as usize % 3]);
-        let (model, truth) = (fit(&x, &run(&x, simulator), &options), run(&points, simulator));
-        let error = score(&model, &points, &truth).0 * truth.std(0.0);
-        ratios.push(error / model.cross_validate(&options).unwrap().outputs[0].rmse());
+        let fit_to = |x: &Table| fit(x, &run(x, simulator), &options);
+        let (found, truth) =
+            (fit_to(&x).cross_validate(&options).unwrap(), run(&points, simulator));
+        let part = fit_to(&x.select(Axis(0), &found.folds.split(0).1));
+        ratios.push(score(&part, &points, &truth).0 * truth.std(0.0) / found.outputs[0].rmse());
     }
     *ratios.select_nth_unstable_by(7, f64::total_cmp).1
 }
