@@ -22,7 +22,7 @@ end
         code = """using GPEmu, Serialization
                   print(GPEmu.load(ARGS[1])((0.3, :tin)), " ", deserialize(ARGS[1] * ".jls")((0.3, :tin)))"""
         @test parse.(Float64, split(readchomp(julia("-O0", "-e", code, path)))) == fill(MIXED((0.3, :tin)), 2)
-        write(path, replace(read(path, String), "\"version\":1" => "\"version\":99"))
+        write(path, replace(read(path, String), r"\"version\":\d+" => "\"version\":99"))
         refused(() -> GPEmu.load(path), :format, "newer")
         write(path, read(path)[1:200])
         refused(() -> GPEmu.load(path), :format, "")
