@@ -129,7 +129,8 @@ fn gradients_equal_differences_under_every_noise_model_and_criterion() {
             2 => (Noise::Replicated, Some(0.7)),
             _ => (Noise::Known(variances), None),
         };
-        let assumed = Assumptions { noise, shape: None, variance, restricted: case >= 18, log_slope: 0.0 };
+        let assumed =
+            Assumptions { noise, shape: None, variance, restricted: case >= 18, log_slope: 0.0 };
         let observed = Observed::new(runs.layout.clone(), runs.y.column(0).to_vec(), assumed);
         let trend =
             Trend::unknown(&exec, terms_up_to(random.random_range(0..2), &runs.inputs), &runs)

@@ -1,6 +1,7 @@
 //! What is asked of a fitted model. An analysis sees a surrogate and a response, never a solver.
 
 pub mod folds;
+pub mod propagate;
 pub mod sensitivity;
 pub mod suggest;
 pub mod validation;

@@ -160,7 +160,11 @@ impl Emulator {
 
     /// The means at distinct points, and the Cholesky factor of their covariance plus a jitter that
     /// outweighs its rounding, which is of the size of the prior variance times the precision.
-    fn square_root(&self, exec: &Exec, points: ArrayView2<f64>) -> Result<(Vec<f64>, Cholesky)> {
+    pub(crate) fn square_root(
+        &self,
+        exec: &Exec,
+        points: ArrayView2<f64>,
+    ) -> Result<(Vec<f64>, Cholesky)> {
         let (joint, count) = (self.joint(exec, points.view())?, points.nrows());
         let rounding = 4.0 * f64::EPSILON * (count as f64).sqrt();
         let size =

@@ -10,6 +10,7 @@ pub mod options;
 pub mod plot;
 mod pointers;
 pub mod predict;
+pub mod propagate;
 pub mod report;
 pub mod sensitivity;
 pub mod study;

@@ -1,5 +1,6 @@
 //! The distribution of one input: its quantiles, and quadrature rules for its expectations.
 
+use super::skewed::Skewed;
 use crate::error::{Result, brief, ensure, error, suggest};
 use crate::numeric::quadrature::{Rule, even_edges};
 use statrs::function::beta::{beta_reg, ln_beta};
@@ -8,7 +9,7 @@ use std::f64::consts::SQRT_2;
 use std::fmt;
 
 /// Each kind of distribution with its parameters.
-pub const KINDS: [(&str, &str); 10] = [
+pub const KINDS: [(&str, &str); 15] = [
     ("uniform", "low, high"),
     ("normal", "mean, sd"),
     ("truncated_normal", "mean, sd, low, high"),
@@ -16,6 +17,11 @@ pub const KINDS: [(&str, &str); 10] = [
     ("log_uniform", "low, high"),
     ("triangular", "low, mode, high"),
     ("beta", "alpha, beta and optionally low, high"),
+    ("gumbel", "location, scale"),
+    ("weibull", "shape, scale"),
+    ("gamma", "shape, scale"),
+    ("exponential", "one rate"),
+    ("integer", "low, high"),
     ("fixed", "one value"),
     ("sample", "one or more values"),
     ("weighted", "all the values, then as many weights"),
@@ -25,6 +31,8 @@ pub const KINDS: [(&str, &str); 10] = [
 const TAIL: f64 = 36.0;
 /// The shapes for which the incomplete beta function keeps its accuracy.
 const BETA_SHAPES: std::ops::RangeInclusive<f64> = 0.01..=1e4;
+/// The most values of an integer distribution.
+const MAX_INTEGERS: f64 = 1e6;
 
 #[derive(Clone, Debug)]
 enum Law {
@@ -34,7 +42,8 @@ enum Law {
     LogUniform,
     Triangular { mode: f64 },
     Beta { alpha: f64, beta: f64 },
-    Discrete { rule: Rule, cumulative: Vec<f64> },
+    Skewed(Skewed),
+    Discrete { rule: Rule, cumulative: Vec<f64>, is_range: bool },
 }
 
 /// A probability distribution on the real line, with checked parameters.
@@ -45,7 +54,8 @@ pub struct Distribution {
     high: f64,
 }
 
-fn normal_cdf(z: f64) -> f64 {
+/// The distribution function of the standard normal distribution.
+pub fn normal_cdf(z: f64) -> f64 {
     0.5 * erfc(-z / SQRT_2)
 }
 
@@ -102,6 +112,11 @@ impl Distribution {
             Law::LogUniform => ("log_uniform", list(&[low, high])),
             Law::Triangular { mode } => ("triangular", list(&[low, mode, high])),
             Law::Beta { alpha, beta } => ("beta", list(&[alpha, beta, low, high])),
+            Law::Skewed(law) => {
+                let (kind, parameters) = law.parts();
+                (kind, list(&parameters))
+            }
+            Law::Discrete { is_range: true, .. } => ("integer", list(&[low, high])),
             Law::Discrete { rule: Rule { ref nodes, ref weights }, .. } => {
                 let even = weights.iter().all(|&weight| weight == weights[0]);
                 let kind = if even { "sample" } else { "weighted" };
@@ -146,6 +161,7 @@ impl Distribution {
             ("triangular", &[low, mode, high]) => (Law::Triangular { mode }, low, high),
             ("beta", &[alpha, beta]) => (Law::Beta { alpha, beta }, 0.0, 1.0),
             ("beta", &[alpha, beta, low, high]) => (Law::Beta { alpha, beta }, low, high),
+            ("integer", &[low, high]) => return Self::integers(low, high),
             ("fixed", [_]) | ("sample", [_, ..]) => {
                 return Self::discrete(parameters.iter().map(|&value| (value, 1.0)).collect());
             }
@@ -157,11 +173,14 @@ impl Distribution {
             }
             _ => {
                 let count = parameters.len();
-                return Err(error!(
-                    Option,
-                    "a {kind} distribution takes {expected}, but the number of parameters is \
+                let law = Skewed::new(kind, parameters).ok_or_else(|| {
+                    error!(
+                        Option,
+                        "a {kind} distribution takes {expected}, but the number of parameters is \
                      {count}"
-                ));
+                    )
+                })?;
+                (Law::Skewed(law), law.least(), f64::INFINITY)
             }
         };
         let distribution = Self { law, low, high };
@@ -186,6 +205,7 @@ impl Distribution {
             Law::LogNormal { mean, sd } if mean.abs() + 13.0 * sd > 150.0 => {
                 Some("the mean and the sd of the logarithm, with |mean| + 13 sd at most 150")
             }
+            Law::Skewed(law) => law.unmet_need(),
             Law::LogUniform if low <= 0.0 => Some("low > 0"),
             Law::Triangular { mode } if mode < low || mode > high => Some("low <= mode <= high"),
             Law::Beta { alpha, beta } if ![alpha, beta].iter().all(|s| BETA_SHAPES.contains(s)) => {
@@ -193,6 +213,22 @@ impl Distribution {
             }
             _ => None,
         }
+    }
+
+    fn integers(low: f64, high: f64) -> Result<Self> {
+        let is_whole = |end: f64| end.fract() == 0.0 && end.abs() < 1e15;
+        ensure!(
+            is_whole(low) && is_whole(high) && (0.0..MAX_INTEGERS).contains(&(high - low)),
+            Option,
+            "an integer distribution needs whole numbers with low <= high, and at most \
+             {MAX_INTEGERS} values, but got {low} and {high}"
+        );
+        let values = (0..=(high - low) as usize).map(|step| (low + step as f64, 1.0));
+        let mut all = Self::discrete(values.collect())?;
+        if let Law::Discrete { is_range, .. } = &mut all.law {
+            *is_range = true;
+        }
+        Ok(all)
     }
 
     fn discrete(mut pairs: Vec<(f64, f64)>) -> Result<Self> {
@@ -214,7 +250,7 @@ impl Distribution {
         };
         let cumulative = rule.weights.iter().scan(0.0, running_sum).collect();
         let (low, high) = (pairs[0].0, pairs[pairs.len() - 1].0);
-        Ok(Self { law: Law::Discrete { rule, cumulative }, low, high })
+        Ok(Self { law: Law::Discrete { rule, cumulative, is_range: false }, low, high })
     }
 
     /// The distinct values and their probabilities, if the distribution is discrete.
@@ -266,11 +302,24 @@ impl Distribution {
                 self.value_at(lower_beta_logit(alpha, beta, p))
             }
             Law::Beta { alpha, beta } => self.value_at(-lower_beta_logit(beta, alpha, 1.0 - p)),
-            Law::Discrete { ref rule, ref cumulative } => {
+            Law::Skewed(law) => law.at_score(normal_quantile(inner)),
+            Law::Discrete { ref rule, ref cumulative, .. } => {
                 rule.nodes[cumulative.partition_point(|&sum| sum < p).min(cumulative.len() - 1)]
             }
         };
         x.clamp(low, high)
+    }
+
+    /// The quantile at the probability that a standard normal variable has below `z`. It keeps its
+    /// digits far into an unbounded tail.
+    pub fn at_score(&self, z: f64) -> f64 {
+        match self.law {
+            Law::Normal { .. } if self.low.is_infinite() && self.high.is_infinite() => {
+                self.value_at(z)
+            }
+            Law::LogNormal { .. } | Law::Skewed(_) => self.value_at(z),
+            _ => self.quantile(normal_cdf(z)),
+        }
     }
 
     /// The probability of a value at or below `x`.
@@ -279,7 +328,7 @@ impl Distribution {
         let share = (x - low) / (high - low);
         match self.law {
             _ if x >= high => 1.0,
-            Law::Discrete { ref rule, ref cumulative } => {
+            Law::Discrete { ref rule, ref cumulative, .. } => {
                 let count = rule.nodes.partition_point(|&node| node <= x);
                 count.checked_sub(1).map_or(0.0, |last| cumulative[last])
             }
@@ -294,6 +343,7 @@ impl Distribution {
             Law::Triangular { mode } if x < mode => share * (x - low) / (mode - low),
             Law::Triangular { mode } => 1.0 - (1.0 - share) * (high - x) / (high - mode),
             Law::Beta { alpha, beta } => beta_reg(alpha, beta, share),
+            Law::Skewed(law) => law.tails(x).0,
         }
     }
 
@@ -304,6 +354,7 @@ impl Distribution {
             Law::LogNormal { mean, sd } => (mean + sd * z).exp(),
             Law::LogUniform => z.exp(),
             Law::Beta { .. } => self.low + (self.high - self.low) * log_logistic(z).exp(),
+            Law::Skewed(law) => law.at_score(z),
             _ => z,
         };
         x.clamp(self.low, self.high)
@@ -315,6 +366,7 @@ impl Distribution {
             Law::LogNormal { mean, sd } => (x.ln() - mean) / sd,
             Law::LogUniform => x.ln(),
             Law::Beta { .. } => ((x - self.low) / (self.high - x)).ln(),
+            Law::Skewed(law) => law.score(x),
             _ => x,
         }
     }
@@ -322,7 +374,7 @@ impl Distribution {
     /// The density of the latent variable, up to a constant factor.
     fn latent_density(&self, z: f64) -> f64 {
         match self.law {
-            Law::Normal { .. } | Law::LogNormal { .. } => (-0.5 * z * z).exp(),
+            Law::Normal { .. } | Law::LogNormal { .. } | Law::Skewed(_) => (-0.5 * z * z).exp(),
             Law::Triangular { mode } if z < mode => (z - self.low) / (mode - self.low),
             Law::Triangular { mode } if z > mode => (self.high - z) / (self.high - mode),
             Law::Beta { alpha, beta } => {
@@ -348,6 +400,7 @@ impl Distribution {
                 let pieces = (20.0 * sd.max(1.0)) as usize;
                 even_edges(-reach, reach + 4.0 * sd.min(1.0), pieces).collect()
             }
+            Law::Skewed(_) => even_edges(-(2.0 * TAIL).sqrt(), (2.0 * TAIL).sqrt(), 32).collect(),
             Law::LogUniform => even_edges(low, high, 1 + (high - low) as usize).collect(),
             Law::Triangular { mode } => vec![low, mode, high],
             Law::Beta { alpha, beta } => {

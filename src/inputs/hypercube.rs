@@ -3,7 +3,8 @@
 //! The criterion is the energy sum_{i<j} prod_k 1 / (|u_ik - u_jk| + 1 / m_k)^2, where u is a
 //! quantile and m_k counts the values of input k (MaxPro: Joseph, Gul and Ba 2015, 2020).
 
-use super::{Distribution, Law};
+use super::distribution::normal_quantile;
+use super::{Copula, Distribution, Law, Stated};
 use crate::data::{Columns, Input, MAX_INPUTS, zeros};
 use crate::error::{Result, ensure};
 use crate::inputs::Sequence;
@@ -11,7 +12,7 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::{Matrix, padded};
 use crate::numeric::simd::*;
 use ndarray::Array2;
-use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::SliceRandom};
 
 /// The most values, runs times inputs, in a design.
 const MAX_VALUES: usize = 50_000_000;
@@ -31,6 +32,8 @@ pub struct Design {
     pub levels: Vec<Vec<String>>,
     /// A row for each run.
     pub points: Array2<f64>,
+    /// The law that they follow.
+    pub law: Law,
 }
 
 /// One input of a design.
@@ -144,13 +147,42 @@ fn improve(exec: &Exec, columns: &mut [Column], count: usize, seed: u64) -> Resu
     Ok(())
 }
 
+/// Keys whose ranks have a copula's correlations (Iman and Conover 1982): the normal scores of the
+/// columns' ranks, rid of their chance correlations if the runs are enough, and then correlated.
+fn correlated_keys(exec: &Exec, columns: &[Column], copula: &Copula) -> Result<Matrix> {
+    let count = columns[0].values.len();
+    let mut keys = Matrix::zeros(count, columns.len())?;
+    for (k, column) in columns.iter().enumerate() {
+        exec.poll()?;
+        // Ties go in an order of the column's own, so that they tie no two columns together.
+        let mut order: Vec<usize> = (0..count).collect();
+        order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(k as u64));
+        order.sort_by(|&a, &b| column.values[a].total_cmp(&column.values[b]));
+        let mut own = vec![0.0; count];
+        for (rank, run) in order.into_iter().enumerate() {
+            own[run] = normal_quantile((rank as f64 + 0.5) / count as f64);
+        }
+        for earlier in (0..k).filter(|_| count > 2 * columns.len()).map(|j| keys.column(j)) {
+            let shared = dot(&own, earlier);
+            add_scaled(&mut own, -shared, earlier);
+        }
+        add_scaled(keys.column_mut(k), dot(&own, &own).sqrt().max(1e-100).recip(), &own);
+    }
+    for run in 0..count {
+        exec.poll()?;
+        let scores = copula.correlate(&keys.view().row(run).to_vec());
+        scores.into_iter().enumerate().for_each(|(k, score)| keys[(run, k)] = score);
+    }
+    Ok(keys)
+}
+
 /// A Latin hypercube of `count` runs: each input takes the middle of each of `count` cells of
 /// equal probability once.
 pub fn design(
     exec: &Exec,
     (count, inputs): (usize, usize),
     table: &Columns,
-    given: &[(usize, Distribution)],
+    stated: &Stated,
     seed: u64,
 ) -> Result<Design> {
     /// The length of one quasi-random sequence.
@@ -165,7 +197,7 @@ pub fn design(
     );
     let (names, levels) = (table.names_of_inputs(inputs)?, table.levels_by_column(inputs)?);
     let unseen = |(name, levels): (&String, &&[String])| Input::unseen(name, levels);
-    let laws = Law::new(&Vec::from_iter(names.iter().zip(&levels).map(unseen)), given)?;
+    let laws = Law::joint(&Vec::from_iter(names.iter().zip(&levels).map(unseen)), stated)?;
     let sequences: Vec<_> = Sequence::replicates(seed).take(count.div_ceil(ROUND)).collect();
     let mut columns = exec.map(300.0 * (count * inputs) as f64, 0..inputs, |k| {
         let key = |run: usize| sequences[run / ROUND].unit(run % ROUND, k);
@@ -174,7 +206,12 @@ pub fn design(
     if inputs > 1 && count <= MAX_SWAPPED_RUNS {
         improve(exec, &mut columns, count, seed)?;
     }
+    if let Some(copula) = laws.copula() {
+        let keys = correlated_keys(exec, &columns, copula)?;
+        let column = |k: usize| Column::new(&laws[k], !levels[k].is_empty(), keys.column(k));
+        columns = (0..inputs).map(column).collect();
+    }
     let mut points = zeros(count, inputs)?;
     points.indexed_iter_mut().for_each(|((run, k), value)| *value = columns[k].values[run]);
-    Ok(Design { names, levels: levels.into_iter().map(Vec::from).collect(), points })
+    Ok(Design { names, levels: levels.into_iter().map(Vec::from).collect(), points, law: laws })
 }

@@ -1,13 +1,16 @@
 //! Where the inputs lie: their distributions, and points that are drawn from those.
 
+mod copula;
 pub mod distribution;
 mod hypercube;
 mod law;
 mod region;
 pub mod sequence;
+mod skewed;
 
+pub use copula::{Copula, Steps};
 pub use distribution::Distribution;
 pub use hypercube::{Design, design};
-pub use law::{Law, check_input};
+pub use law::{Law, Stated, check_input};
 pub use region::{Region, Taken};
 pub use sequence::Sequence;

@@ -44,6 +44,11 @@ impl Region {
         Ok(Self { spans: laws.iter().map(span).collect(), laws })
     }
 
+    /// The inputs' own distributions.
+    pub fn law(&self) -> &Law {
+        &self.laws
+    }
+
     /// The number of inputs.
     pub fn inputs(&self) -> usize {
         self.laws.len()

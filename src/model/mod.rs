@@ -2,6 +2,7 @@
 
 mod cross_validation;
 mod predict;
+mod propagate;
 mod sensitivity;
 mod study;
 
@@ -19,6 +20,7 @@ use crate::warning::Warning;
 pub use cross_validation::CrossValidation;
 use ndarray::ArrayView2;
 pub use predict::Predictions;
+pub use propagate::Propagation;
 use std::sync::Arc;
 
 /// An emulator of each output of a simulator. It never changes, so threads may share it.

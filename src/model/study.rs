@@ -1,7 +1,7 @@
 //! Designs, suggestions and updates.
 
 use super::{Model, Options, check_memory};
-use crate::analysis::suggest::{self, Suggestion};
+use crate::analysis::suggest::{self, Goal, Suggestion, named_outputs};
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
 use crate::fit::{self, FitSettings, Transform};
@@ -15,7 +15,7 @@ impl Model {
     /// A Latin hypercube of `count` runs, to fit a first model to.
     pub fn design(count: usize, inputs: usize, options: &Options) -> Result<Design> {
         options.check()?;
-        let given = &options.sensitivity.distributions;
+        let given = &options.sensitivity.stated();
         inputs::design(&options.exec(), (count, inputs), &options.columns, given, options.seed)
     }
 
@@ -24,14 +24,20 @@ impl Model {
         options.check()?;
         let exec = options.exec();
         let plain = self.without_log_for_threshold(&exec, options)?;
-        suggest::suggest(
+        let emulators = plain.as_ref().map_or(&self.emulators[..], std::slice::from_ref);
+        let mut suggestion = suggest::suggest(
             &exec,
-            plain.as_ref().map_or(&self.emulators, std::slice::from_ref),
+            emulators,
             count,
             (&options.suggest, &options.columns),
-            &options.sensitivity.distributions,
+            &self.stated(options)?,
             options.seed,
-        )
+        )?;
+        if options.suggest.goal == Some(Goal::Probability) {
+            let target = named_outputs(emulators, options.suggest.outputs.as_deref())?[0];
+            suggestion.tail = Self::tail_of(target, &suggestion.law, options)?;
+        }
+        Ok(suggestion)
     }
 
     /// The output that a threshold is for, fitted on its own scale, if the library chose a log for
@@ -46,17 +52,23 @@ impl Model {
             (None, [only]) => Some(only),
             _ => None,
         };
-        let is_trap = |(emulator, level): &(&Emulator, f64)| {
-            let values = &emulator.surrogate.observed().values;
-            self.settings.transform == Transform::Auto
-                && emulator.response.log
-                && values.iter().all(|&value| emulator.response.output(value) > *level)
-        };
-        let Some((emulator, _)) = target.zip(options.suggest.threshold).filter(is_trap) else {
-            return Ok(None);
-        };
+        let is_trap = |&(emulator, level): &(&Emulator, f64)| self.log_hides(emulator, level);
+        let trapped = target.zip(options.suggest.threshold).filter(is_trap);
+        trapped.map(|(emulator, _)| self.without_log(exec, emulator)).transpose()
+    }
+
+    /// Whether the library chose a log for an output whose every run lies above `level`.
+    pub(super) fn log_hides(&self, emulator: &Emulator, level: f64) -> bool {
+        let values = &emulator.surrogate.observed().values;
+        self.settings.transform == Transform::Auto
+            && emulator.response.log
+            && values.iter().all(|&value| emulator.response.output(value) > level)
+    }
+
+    /// An output fitted afresh on its own scale.
+    pub(super) fn without_log(&self, exec: &Exec, emulator: &Emulator) -> Result<Emulator> {
         let settings = FitSettings { transform: Transform::None, ..self.settings.clone() };
-        fit::fit_one(exec, (&self.runs, emulator.output), &settings).map(Some)
+        fit::fit_one(exec, (&self.runs, emulator.output), &settings)
     }
 
     /// A model of this one's runs and some more, under the settings of this one's fit.

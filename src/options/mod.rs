@@ -24,6 +24,7 @@ pub enum Call {
     Likelihood,
     Sensitivity,
     Effects,
+    Propagate,
     Design,
     Suggest,
     Update,

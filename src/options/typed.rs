@@ -1,5 +1,6 @@
 //! The typed options of every call.
 
+use crate::analysis::propagate;
 use crate::analysis::sensitivity;
 use crate::analysis::suggest;
 use crate::data::Columns;
@@ -53,6 +54,9 @@ pub struct Options {
     pub pair: Option<Vec<String>>,
     /// The settings of a suggestion. Its region, like a design's, is `sensitivity.distributions`.
     pub suggest: suggest::Settings,
+    /// The settings of a propagation. Its law, level and samples are those of `sensitivity`, and
+    /// its threshold and outputs those of `suggest`.
+    pub propagate: propagate::Settings,
     /// Whether an update estimates the hyperparameters again.
     pub refit: bool,
     /// The settings of a plot.
@@ -75,6 +79,7 @@ impl Default for Options {
             sensitivity: sensitivity::Settings::default(),
             pair: None,
             suggest: suggest::Settings::default(),
+            propagate: propagate::Settings::default(),
             refit: true,
             plot: PlotSettings::default(),
         }

@@ -5,6 +5,7 @@ mod effects;
 mod figure;
 mod grid;
 mod indices;
+mod propagation;
 mod slice;
 mod source;
 mod validation;
@@ -26,6 +27,8 @@ const PLOTS: &[Plot] = &[
     ("groups", "group_total", "sensitivity with groups", indices::groups),
     ("interactions", "second_order", "sensitivity with second_order", indices::interactions),
     ("effects", "effect", "effects", effects::figure),
+    ("distribution", "histogram", "propagate", propagation::distribution),
+    ("tail", "curve", "propagate", propagation::tail),
 ];
 
 /// The figure of a report. It reads nothing but the entries, so a host may have stored them.

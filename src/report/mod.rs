@@ -2,6 +2,7 @@
 
 mod describe;
 mod options;
+mod propagation;
 pub mod sensitivity;
 pub mod study;
 mod summary;
@@ -11,6 +12,7 @@ use crate::data::Runs;
 pub use describe::{describe, likelihood, runs};
 use ndarray::Array2;
 pub use options::options;
+pub use propagation::propagate;
 pub use validation::{cross_validate, leave_one_out, validate};
 
 /// The name of the entry that labels an axis over the inputs.

@@ -23,28 +23,45 @@ fn route_name(route: Route) -> &'static str {
 }
 
 /// A report that starts with the `distributions` that an analysis has assumed.
-fn assuming(runs: &Runs, laws: &Law, warnings: Vec<String>) -> Report {
+pub(super) fn assuming(runs: &Runs, laws: &Law, warnings: Vec<String>) -> Report {
     let mut report = Report::about(runs, warnings);
-    let each = runs.inputs.iter().zip(laws.iter());
-    report.strings("distributions", each.map(|(input, law)| law.in_words(&input.levels)));
+    add_law(&mut report, laws, runs.inputs.iter().map(|input| (&input.name, &input.levels)));
     report
+}
+
+/// Adds the `distributions` of inputs with these names and levels, and any `dependence`.
+pub(super) fn add_law<'a>(
+    report: &mut Report,
+    laws: &Law,
+    inputs: impl Iterator<Item = (&'a String, &'a Vec<String>)>,
+) {
+    let (names, levels): (Vec<&str>, Vec<_>) =
+        inputs.map(|(name, levels)| (name.as_str(), levels)).unzip();
+    report.strings(
+        "distributions",
+        laws.iter().zip(levels).map(|(law, levels)| law.in_words(levels)),
+    );
+    if let Some(words) = laws.dependence_in_words(&names) {
+        report.strings("dependence", [words]);
+    }
 }
 
 /// The `distributions` of a report in at most `most` lines; none if it has no such entry.
 pub fn assumptions(report: &Report, most: usize) -> Vec<String> {
     let [names, laws] =
         ["input_names", "distributions"].map(|name| report.get_strings(name).unwrap_or_default());
-    let items = match laws {
+    let mut items = match laws {
         [first, _, ..] if laws.iter().all(|law| law == first) => {
             vec![format!("each input ~ {first}")]
         }
         _ => names.iter().zip(laws).map(|(name, law)| format!("{name} ~ {law}")).collect(),
     };
+    items.extend_from_slice(report.get_strings("dependence").unwrap_or_default());
     listed("Assumes", items, most)
 }
 
 /// Adds the `table`, which ends with the distributions.
-fn add_table(report: &mut Report, text: String) {
+pub(super) fn add_table(report: &mut Report, text: String) {
     let assumed = assumptions(report, usize::MAX).join("\n  ");
     report.strings("table", [format!("{text}{assumed}.\n")]);
 }
@@ -52,13 +69,13 @@ fn add_table(report: &mut Report, text: String) {
 /// The report of `gp_sensitivity`.
 pub fn sensitivity(runs: &Runs, settings: &Settings, analysis: Analysis) -> Report {
     let Analysis { outputs, warnings } = analysis;
-    let laws = Law::new(&runs.inputs, &settings.distributions).expect("the analysis checked them");
+    let laws = Law::joint(&runs.inputs, &settings.stated()).expect("the analysis checked them");
     let mut report = assuming(runs, &laws, warnings);
     let lists =
         |list: fn(&Indices) -> &Vec<f64>| outputs.iter().map(move |o| list(&o.indices).clone());
     report.by_output("main", INPUTS, lists(|indices| &indices.main));
     report.by_output("total", INPUTS, lists(|indices| &indices.total));
-    if settings.shapley {
+    if settings.shapley || laws.copula().is_some() {
         report.by_output("shapley", INPUTS, lists(|indices| &indices.shapley));
     }
     if settings.second_order {
@@ -103,10 +120,14 @@ pub fn sensitivity(runs: &Runs, settings: &Settings, analysis: Analysis) -> Repo
     report.strings("route", outputs.iter().map(|output| route_name(output.route)));
     let tables =
         runs.outputs.iter().zip(&outputs).map(|(name, output)| table(runs, settings, name, output));
-    let text = match outputs.len() {
+    let mut text = match outputs.len() {
         ..=FEW_OUTPUTS => tables.collect::<Vec<_>>().join("\n"),
         _ => overview(runs, settings, &outputs),
     };
+    if laws.copula().is_some() {
+        text += "The inputs are dependent: main includes what an input tells of the others, and\n\
+                 total is only what they cannot tell of it. The Shapley effects sum to 1.\n";
+    }
     add_table(&mut report, text);
     report
 }
@@ -123,7 +144,7 @@ pub fn ranked(values: &[f64]) -> Vec<usize> {
 }
 
 /// Lines of cells in columns, after an empty line.
-fn align(rows: &[Vec<String>]) -> String {
+pub(super) fn align(rows: &[Vec<String>]) -> String {
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
@@ -154,7 +175,7 @@ fn ranking(
             cell(main[i], intervals.map(|all| all.main[first + i])),
             cell(total[i], intervals.map(|all| all.total[first + i])),
             shapley.get(i).map(|&share| cell(share, None)).unwrap_or_default(),
-            "#".repeat(solid) + &"+".repeat(whole - solid),
+            "#".repeat(solid) + &"+".repeat(whole.saturating_sub(solid)),
         ]);
     }
     if shapley.is_empty() {

@@ -1,6 +1,8 @@
 //! The reports of designs and suggestions.
 
-use super::{INPUTS, Report};
+use super::propagation::add_tails;
+use super::sensitivity::{add_law, assuming};
+use super::{INPUTS, Report, Value};
 use crate::error::Result;
 use crate::inputs::Design;
 use crate::model::{Model, Options};
@@ -18,11 +20,12 @@ fn add_points<'a>(
 }
 
 /// The first runs.
-pub fn design(Design { names, levels, points }: Design) -> Report {
+pub fn design(Design { names, levels, points, law }: Design) -> Report {
     let mut report = Report::default();
-    report.strings("input_names", names);
+    report.strings("input_names", &names);
     report.strings("warnings", [""; 0]);
     add_points(&mut report, points, levels.iter());
+    add_law(&mut report, &law, names.iter().zip(&levels));
     report
 }
 
@@ -32,13 +35,24 @@ pub fn suggestion(model: &Model, count: usize, options: &Options) -> Result<Repo
     let each =
         model.emulators.iter().map(|e| e.means_and_sds(&exec, suggestion.points.view(), true));
     let (means, sds): (Vec<_>, Vec<_>) = each.collect::<Result<_>>()?;
-    let mut report = Report::about(&model.runs, Vec::new());
+    let mut report = assuming(&model.runs, &suggestion.law, Vec::new());
     add_points(&mut report, suggestion.points, model.runs.inputs.iter().map(|input| &input.levels));
     report.by_output("mean", None, means);
     report.by_output("sd", None, sds);
     if let Some(rows) = suggestion.rows {
         let base = options.columns.index_base;
         report.column("candidate_rows", None, rows.into_iter().map(|row| (row + base) as f64));
+    }
+    if let Some(tail) = suggestion.tail {
+        // They are of the goal's output alone, so the names of the outputs do not label them.
+        let mut own = Report::default();
+        add_tails(&mut own, &[tail], options);
+        for (_, value) in &mut own.entries {
+            if let Value::Array(_, labels) = value {
+                *labels = [None; 2];
+            }
+        }
+        report.entries.extend(own.entries);
     }
     Ok(report)
 }

@@ -1,5 +1,6 @@
 //! The indices of every output of a model, by the route that suits it.
 
+use super::dependent::dependent_indices;
 use super::exact::exact_indices;
 use super::indices::Indices;
 use super::inputs::prepare;
@@ -8,7 +9,7 @@ use super::sampling::sampled_indices;
 use super::{Route, Settings};
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
-use crate::inputs::Distribution;
+use crate::inputs::Law;
 use crate::numeric::exec::Exec;
 use crate::surrogate::Expansion;
 
@@ -52,7 +53,7 @@ pub(super) fn exact_form(emulator: &Emulator, route: Route) -> Result<Option<Exp
 
 fn analyse_output(
     emulator: &Emulator,
-    laws: &[Distribution],
+    laws: &Law,
     settings: &Settings,
     exec: &Exec,
 ) -> Result<OutputAnalysis> {
@@ -63,6 +64,10 @@ fn analyse_output(
         "output '{name}' varies by about {scale:.0e}, so its variance is near the limits of \
          double precision: rescale it"
     );
+    if let Some(copula) = laws.copula() {
+        let indices = dependent_indices(emulator, (laws, copula), settings, exec)?;
+        return Ok(OutputAnalysis { indices, route: Route::Sampling, intervals: None });
+    }
     let (indices, route) = match exact_form(emulator, settings.route)? {
         Some(form) => (exact_indices(&form, laws, settings, exec)?, Route::Exact),
         None => (sampled_indices(emulator, laws, settings, exec)?, Route::Sampling),

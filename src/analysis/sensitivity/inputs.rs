@@ -12,12 +12,13 @@ use statrs::function::beta::beta_reg;
 
 /// The share of a distribution, clearly outside the runs, that earns a warning.
 const OUTSIDE: f64 = 0.05;
-/// The share of one input's variance in the runs that another explains, if they are dependent...
-const PAIR_DEPENDENCE: f64 = 0.5;
+/// The share of one input's variance in the runs that another explains, if they are dependent,
+/// which is a correlation of about 0.3...
+const PAIR_DEPENDENCE: f64 = 0.08;
 /// ...and the share that all the others explain together.
-const JOINT_DEPENDENCE: f64 = 0.8;
+const JOINT_DEPENDENCE: f64 = 0.3;
 /// The chance that independent inputs earn a warning.
-const FALSE_ALARM: f64 = 1e-4;
+const FALSE_ALARM: f64 = 1e-2;
 /// The sites that are examined for dependence.
 const EXAMINED: usize = 4096;
 
@@ -29,12 +30,21 @@ pub fn prepare(runs: &Runs, settings: &Settings) -> Result<(Law, Vec<String>)> {
             .iter()
             .try_for_each(|&k| check_input(k, runs.inputs.len(), &format!("group '{name}'")))?;
     }
-    let laws = Law::new(&runs.inputs, &settings.distributions)?;
+    let laws = Law::joint(&runs.inputs, &settings.stated())?;
+    let warnings = doubts_about(runs, &laws, settings.correlation.is_none())?;
+    Ok((laws, warnings))
+}
+
+/// What the runs say against a law: that it reaches beyond them and, if its independence is only
+/// `presumed`, that they are dependent.
+pub fn doubts_about(runs: &Runs, laws: &Law, presumed: bool) -> Result<Vec<String>> {
     let beyond = |(input, law)| beyond_the_runs(input, law, runs.sites.nrows());
     let mut warnings: Vec<String> =
         runs.inputs.iter().zip(laws.iter()).filter_map(beyond).collect();
-    warnings.extend(dependence(runs)?);
-    Ok((laws, warnings))
+    if presumed && laws.is_independent() {
+        warnings.extend(dependence(runs)?);
+    }
+    Ok(warnings)
 }
 
 fn beyond_the_runs(input: &Input, law: &Distribution, sites: usize) -> Option<String> {
@@ -118,8 +128,9 @@ fn dependence(runs: &Runs) -> Result<Option<String>> {
     };
     Ok(dependent.contains(&true).then(|| {
         format!(
-            "the runs show strongly dependent inputs: {}{relation}. The analysis treats inputs as \
-             independent, so it rests on predictions at combinations unlike any run",
+            "the runs show dependent inputs: {}{relation}. The analysis treats inputs as \
+             independent, so it rests on predictions at combinations unlike the runs. If they are \
+             dependent in use too, give their correlation",
             list(&dependent)
         )
     }))

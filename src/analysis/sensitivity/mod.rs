@@ -1,7 +1,8 @@
-//! Variance-based sensitivity analysis of a prediction under independent inputs.
+//! Variance-based sensitivity analysis of a prediction.
 
 mod analysis;
 mod bands;
+mod dependent;
 mod effects;
 mod exact;
 mod extension;
@@ -12,10 +13,11 @@ mod intervals;
 mod reduction;
 mod sampling;
 
-use crate::inputs::Distribution;
+use crate::inputs::{Distribution, Stated};
 pub use analysis::{Analysis, OutputAnalysis, analyse};
 pub use effects::{Curve, Effects, OutputEffects, effects};
 pub use indices::{Indices, pairs};
+pub use inputs::doubts_about;
 pub use intervals::{Interval, Intervals};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
@@ -36,6 +38,8 @@ pub enum Route {
 pub struct Settings {
     /// Inputs with their distributions. A later entry for an input replaces an earlier one.
     pub distributions: Vec<(usize, Distribution)>,
+    /// The correlations of a Gaussian copula, if the inputs are dependent.
+    pub correlation: Option<ndarray::Array2<f64>>,
     /// Named sets of inputs that get main and total indices of their own.
     pub groups: Vec<(String, Vec<usize>)>,
     /// Whether to compute the index of each pair of inputs.
@@ -60,6 +64,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             distributions: Vec::new(),
+            correlation: None,
             groups: Vec::new(),
             second_order: false,
             shapley: false,
@@ -74,6 +79,15 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// What they say of the inputs' law.
+    pub fn stated(&self) -> Stated<'_> {
+        Stated {
+            distributions: &self.distributions,
+            correlation: self.correlation.as_ref(),
+            rows: None,
+        }
+    }
+
     /// Each of `inputs` inputs on its own, and then each group.
     fn sets(&self, inputs: usize) -> Vec<Vec<usize>> {
         let groups = self.groups.iter().map(|(_, members)| members.clone());

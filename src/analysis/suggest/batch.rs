@@ -5,12 +5,12 @@ use super::criterion::Gain;
 use super::integrated::ROUND;
 use super::pointwise::Memory;
 use super::{Goal, Settings};
+use crate::analysis::propagate::Tail;
 use crate::data::{Columns, Runs};
 use crate::emulator::Emulator;
 use crate::error::{Error, Result, ensure, error, suggest as nearest};
-use crate::inputs::Distribution;
 use crate::inputs::Sequence;
-use crate::inputs::{Region, Taken};
+use crate::inputs::{Law, Region, Stated, Taken};
 use crate::numeric::exec::Exec;
 use crate::surrogate::Surrogate;
 use ndarray::{Array2, Axis, s};
@@ -19,6 +19,8 @@ use ndarray::{Array2, Axis, s};
 const MAX_BATCH: usize = 10_000;
 /// The most outputs whose accuracy is pursued at once.
 const MAX_TARGETS: usize = 100;
+/// The draws from a dependent law among which an optimum is sought.
+const DRAWS: usize = 1 << 14;
 
 /// The runs to make next.
 #[derive(Clone, Debug)]
@@ -27,10 +29,19 @@ pub struct Suggestion {
     pub points: Array2<f64>,
     /// The row of the candidates that each run is, if there were any.
     pub rows: Option<Vec<usize>>,
+    /// The law of the inputs that was assumed.
+    pub law: Law,
+    /// Under [`Goal::Probability`], what the model says of it before these runs.
+    pub tail: Option<Tail>,
 }
 
 /// The points of an option, with the model's columns. A vector holds one point after another.
-fn conform(name: &str, given: &Array2<f64>, runs: &Runs, columns: &Columns) -> Result<Array2<f64>> {
+pub fn conform(
+    name: &str,
+    given: &Array2<f64>,
+    runs: &Runs,
+    columns: &Columns,
+) -> Result<Array2<f64>> {
     let width = columns.input_names.as_ref().map_or(runs.inputs.len(), Vec::len).max(1);
     let is_vector = given.nrows() == 1 || given.ncols() == 1;
     let shape = if is_vector && given.len().is_multiple_of(width) {
@@ -43,11 +54,10 @@ fn conform(name: &str, given: &Array2<f64>, runs: &Runs, columns: &Columns) -> R
     Ok(runs.conform(table.view(), columns).map_err(named)?.into_owned())
 }
 
-/// The emulators of the outputs that the goal is about.
-fn targets<'a>(
+/// The emulators of the outputs that have some names, or else of all.
+pub fn named_outputs<'a>(
     emulators: &'a [Emulator],
     names: Option<&[String]>,
-    goal: Goal,
 ) -> Result<Vec<&'a Emulator>> {
     let known = || emulators.iter().map(|emulator| emulator.name());
     let find = |name: &String| {
@@ -55,10 +65,17 @@ fn targets<'a>(
             error!(Option, "the model has no output named '{name}'{}", nearest(name, known()))
         })
     };
-    let targets: Vec<&Emulator> = match names {
-        Some(names) => names.iter().map(find).collect::<Result<_>>()?,
-        None => emulators.iter().collect(),
-    };
+    ensure!(names.is_none_or(|names| !names.is_empty()), Option, "output names no output");
+    names.map_or(Ok(emulators.iter().collect()), |names| names.iter().map(find).collect())
+}
+
+/// The emulators of the outputs that the goal is about.
+fn targets<'a>(
+    emulators: &'a [Emulator],
+    names: Option<&[String]>,
+    goal: Goal,
+) -> Result<Vec<&'a Emulator>> {
+    let targets = named_outputs(emulators, names)?;
     let (count, example) = (targets.len(), emulators[0].name());
     ensure!(
         count == 1 || (goal == Goal::Accuracy && (1..=MAX_TARGETS).contains(&count)),
@@ -80,7 +97,7 @@ fn trust(surrogate: &dyn Surrogate) -> f64 {
 
 fn gain((goal, threshold): (Goal, Option<f64>), emulator: &Emulator) -> Result<Gain> {
     match (goal, threshold) {
-        (Goal::Threshold, Some(level)) => {
+        (Goal::Threshold | Goal::Probability, Some(level)) => {
             ensure!(
                 emulator.response.admits(level),
                 Option,
@@ -90,7 +107,12 @@ fn gain((goal, threshold): (Goal, Option<f64>), emulator: &Emulator) -> Result<G
             Ok(Gain::Crossing(emulator.response.latent(level).clamp(-1e30, 1e30)))
         }
         (Goal::Threshold, None) => Err(error!(Option, "goal=threshold needs the option threshold")),
-        (_, Some(_)) => Err(error!(Option, "the option threshold is only for goal=threshold")),
+        (Goal::Probability, None) => {
+            Err(error!(Option, "goal=probability needs the option threshold"))
+        }
+        (_, Some(_)) => {
+            Err(error!(Option, "the option threshold is only for goal=threshold or probability"))
+        }
         (Goal::Accuracy, None) => Ok(Gain::Spread),
         (Goal::Minimum | Goal::Maximum, None) => {
             let sign = if goal == Goal::Minimum { -1.0 } else { 1.0 };
@@ -120,13 +142,13 @@ fn settled_sites(targets: &[&Emulator], lenient: bool) -> Array2<f64> {
     runs.sites.select(Axis(0), &Vec::from_iter((0..is_open.len()).filter(|&site| !is_open[site])))
 }
 
-/// The best `count` runs to make next, over the region of the `given` distributions.
+/// The best `count` runs to make next, over the region of the `stated` law.
 pub fn suggest(
     exec: &Exec,
     emulators: &[Emulator],
     count: usize,
     (settings, columns): (&Settings, &Columns),
-    given: &[(usize, Distribution)],
+    stated: &Stated,
     seed: u64,
 ) -> Result<Suggestion> {
     ensure!(count <= MAX_BATCH, TooLarge, "{count} runs are more than the limit of {MAX_BATCH}");
@@ -142,15 +164,30 @@ pub fn suggest(
         settings.candidates.as_ref().map(|all| table("candidates", all)).transpose()?;
     ensure!(candidates.as_ref().is_none_or(|all| !all.is_empty()), Input, "candidates is empty");
     let pending = table("pending", settings.pending.as_ref().unwrap_or(&none))?;
-    let region = Region::new(runs, given, candidates.as_ref())?;
+    let region = Region::new(runs, stated.distributions, candidates.as_ref())?;
+    let (law, seeks_probability) = (Law::joint(&runs.inputs, stated)?, goal == Goal::Probability);
+    // Candidates stretch the default region, but must not change a probability.
+    let law = if law.is_independent() && !seeks_probability { region.law().clone() } else { law };
+    let (gain, has_candidates) =
+        (gain((goal, settings.threshold), targets[0])?, candidates.is_some());
+    let candidates = match (candidates, gain) {
+        (None, Gain::Improvement { .. }) if !law.is_independent() => {
+            Some(law.draw(Sequence::new(seed), DRAWS)?)
+        }
+        (candidates, _) => candidates,
+    };
     let taken = Taken::new(&region, [settled_sites(&targets, false).view(), pending.view()]);
-    let chooser =
-        Chooser { exec, region, candidates, gain: gain((goal, settings.threshold), targets[0])? };
+    let chooser = Chooser { exec, region, candidates, gain, law, seeks_probability };
 
     let mut choices = Choices { points: none, rows: Vec::new(), taken };
     let seed = seed ^ ((runs.x.nrows() + pending.nrows()) as u64) << 32;
     chooser.fill(&targets, (count, pending), seed, &mut choices)?;
-    Ok(Suggestion { points: choices.points, rows: chooser.candidates.map(|_| choices.rows) })
+    Ok(Suggestion {
+        points: choices.points,
+        rows: has_candidates.then_some(choices.rows),
+        law: chooser.law,
+        tail: None,
+    })
 }
 
 impl Chooser<'_> {

@@ -2,7 +2,7 @@
 
 use super::criterion::{Criterion, Gain, ranking};
 use crate::error::Result;
-use crate::inputs::{Region, Taken};
+use crate::inputs::{Law, Region, Taken};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::try_zeros;
 use crate::surrogate::{Block, Surrogate};
@@ -14,6 +14,10 @@ pub(super) struct Chooser<'a> {
     pub region: Region,
     pub candidates: Option<Array2<f64>>,
     pub gain: Gain,
+    /// What weighs the region.
+    pub law: Law,
+    /// Whether a contour matters only for the probability beyond it, however far out that lies.
+    pub seeks_probability: bool,
 }
 
 /// The runs that have been chosen, and the points that they rule out.

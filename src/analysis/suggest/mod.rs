@@ -8,7 +8,7 @@ mod integrated;
 mod pointwise;
 mod reference;
 
-pub use batch::{Suggestion, suggest};
+pub use batch::{Suggestion, conform, named_outputs, suggest};
 use ndarray::Array2;
 
 /// What the next runs are for.
@@ -24,6 +24,8 @@ pub enum Goal {
     Maximum,
     /// The contour where the output crosses a value.
     Threshold,
+    /// The probability that the output crosses a value.
+    Probability,
 }
 
 /// What a user can say about a suggestion. `docs/options.md` describes each field.

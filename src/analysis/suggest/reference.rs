@@ -7,6 +7,7 @@
 
 use super::chooser::Chooser;
 use super::criterion::{Gain, ranking};
+use crate::analysis::propagate::doubtful_points;
 use crate::data::zeros;
 use crate::error::Result;
 use crate::inputs::Sequence;
@@ -90,11 +91,21 @@ impl Chooser<'_> {
         sequence: Sequence,
     ) -> Result<Reference> {
         let (first, inputs) = (surrogates[0], self.region.inputs());
+        if let (Gain::Crossing(level), true) = (self.gain, self.seeks_probability) {
+            let seed = sequence.unit(0, 0).to_bits();
+            let (points, weights) =
+                doubtful_points(self.exec, (first, &self.law), level, (KEPT, seed))?;
+            return Ok(Reference { points, weights });
+        }
         let each = surrogates.len() as f64 * first.work(true);
         let most = if matches!(self.gain, Gain::Crossing(_)) { 2 * SURVEYED } else { SURVEYED };
         let count = ((SURVEY_WORK / each) as usize).clamp(2 * KEPT, most);
         let cube = self.region.scatter(sequence, count, 0.0)?;
-        let (survey, luck) = (self.region.points(cube.view()), |i| sequence.unit(i, inputs));
+        let survey = match self.law.is_independent() {
+            true => self.region.points(cube.view()),
+            false => self.law.draw(sequence, count)?,
+        };
+        let luck = |i| sequence.unit(i, inputs);
         let (mut means, mut variances) = (vec![0.0; count], vec![0.0; count]);
         for &surrogate in surrogates {
             let least = surrogate.resolution();
@@ -114,6 +125,10 @@ impl Chooser<'_> {
         let widening = (distances[ranking(&distances)[count - KEPT]] / 2.0).max(1.0);
         let interest = |i: usize| (-0.5 * (distances[i] / widening).powi(2)).exp() / variances[i];
         let (kept, mut weights) = draw(&Vec::from_iter((0..count).map(interest)), &variances, luck);
+        if !self.law.is_independent() {
+            // A slide would take the points off the law.
+            return Ok(Reference { points: survey.select(Axis(0), &kept), weights });
+        }
         let mut cube = cube.select(Axis(0), &kept);
         for ((row, &i), weight) in cube.outer_iter_mut().zip(&kept).zip(&mut weights) {
             let left = self.slide(first, row, level + (means[i] - level) / widening)?;
