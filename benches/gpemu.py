@@ -193,8 +193,14 @@ class Model:
     def sensitivity(self, **settings: Any) -> Report:
         return Report("gp_sensitivity", self.handle, settings=settings)
 
+    def propagate(self, **settings: Any) -> Report:
+        return Report("gp_propagate", self.handle, settings=settings)
+
+    def suggestion(self, count: int, **settings: Any) -> Report:
+        return Report("gp_suggest", self.handle, c_size_t(count), settings=settings)
+
     def suggest(self, count: int, **settings: Any) -> Array:
-        return Report("gp_suggest", self.handle, c_size_t(count), settings=settings)["points"]
+        return self.suggestion(count, **settings)["points"]
 
     def update(self, x: ArrayLike, y: ArrayLike, **settings: Any) -> "Model":
         with options(settings) as chosen:

@@ -340,6 +340,9 @@ public:
     return report(gp_sensitivity, options.get());
   }
   Report effects(const Options &options = {}) const { return report(gp_effects, options.get()); }
+  Report propagate(const Options &options = {}) const {
+    return report(gp_propagate, options.get());
+  }
   Report plot_slice(const Options &options = {}) const {
     return report(gp_plot_slice, options.get());
   }

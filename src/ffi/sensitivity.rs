@@ -8,7 +8,7 @@ use crate::model::{Model, Options};
 use crate::options::Call;
 use crate::report::sensitivity::{effects, sensitivity};
 
-/// Shares each output's variance among independent inputs. Reports the Sobol indices "main" and
+/// Shares each output's variance among the inputs. Reports the Sobol indices "main" and
 /// "total", "output_mean", "output_variance" and a ranked "table"; options add pairs, Shapley
 /// effects, groups and intervals.
 #[unsafe(no_mangle)]

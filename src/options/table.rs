@@ -95,7 +95,7 @@ pub static TABLE: &[Spec] = &[
         "The probability inside an interval."),
     spec("distribution", &[Sensitivity, Effects, Propagate, Design, Suggest], Special("gp_options_set_distribution"), "uniform over the runs' range or levels; 0 to 1 in a design",
         "The distribution of one input."),
-    spec("correlation", &[Sensitivity, Propagate, Design, Suggest], Reals(Range::Finite, |o, v| o.sensitivity.correlation = Some(v), |o| o.sensitivity.correlation.as_ref()), "independent inputs",
+    spec("correlation", &[Sensitivity, Effects, Propagate, Design, Suggest], Reals(Range::Finite, |o, v| o.sensitivity.correlation = Some(v), |o| o.sensitivity.correlation.as_ref()), "independent inputs",
         "A row and a column for each input: the correlations of their normal scores, which is a Gaussian copula."),
     spec("input_sample", &[Propagate, Suggest], Points(|o, v| o.propagate.input_sample = Some(v)), "none",
         "Rows drawn from the joint law of the inputs, in place of distributions."),

@@ -12,7 +12,7 @@ static const char *const WORDS[] = {"auto",      "ml",       "reml",        "non
                                     "x2",        "x3",       "minimum",     "maximum",  "y1",
                                     "",          "%s%n",     "é",           "\xff"};
 static const char *const LAWS[] = {
-    "uniform", "normal", "truncated_normal", "log_normal", "log_uniform", "triangular",
+    "uniform", "normal", "truncated_normal", "log_normal", "log_uniform", "gumbel", "weibull", "gamma", "exponential", "integer", "triangular",
     "beta",    "fixed",  "sample",           "weighted",   "cauchy"};
 static const double ODD[] = {0,    -1,    1e-300, 5e-324,   1e300,    -1e308,
                              1e15, 1e-15, NAN,    INFINITY, -INFINITY};
@@ -120,7 +120,7 @@ static void call_any(const gp_model *model) {
   size_t count = x.rows * outputs;
   gp_report *report = NULL;
   gp_model *updated;
-  switch (below(14)) {
+  switch (below(15)) {
   case 0:
     if (!counted(gp_predict(model, x, any_options("predict", d), out[0], out[1]))) break;
     check_finite(out[0], count, -1e100), check_finite(out[1], count, 0);
@@ -152,6 +152,7 @@ static void call_any(const gp_model *model) {
       call_any(keep_model(updated));
     break;
   case 11: counted(gp_cross_validate(model, any_options("cross", d), &report)); break;
+  case 12: counted(gp_propagate(model, any_options("propagate", d), &report)); break;
   default:
     if (counted(gp_sensitivity(model, any_options("sensitivity", d), &report)) &&
         !warns(report, "no variance"))

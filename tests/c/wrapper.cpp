@@ -86,6 +86,7 @@ TEST(reports_give_arrays_and_strings) {
   BETWEEN(model.leave_one_out().column("q2")[0], 0.99, 1);
   BETWEEN(model.cross_validate(Options().set("folds", 5)).column("q2")[0], 0.99, 1);
   BETWEEN(model.validate(xs(points), ys(points)).column("q2")[0], 0.99, 1);
+  BETWEEN(model.propagate(Options().set("threshold", 5)).column("below")[0], 0.999, 1);
   gpemu::Report indices =
       model.sensitivity(Options().distribution(1, "fixed", {0.5}).group("all", {0, 1}));
   NEAR(indices.column("main")[0], 1, 1e-9);

@@ -15,6 +15,11 @@ gp_log_normal <- function(meanlog, sdlog) distribution("log_normal", meanlog, sd
 gp_log_uniform <- function(low, high) distribution("log_uniform", low, high)
 gp_triangular <- function(low, mode, high) distribution("triangular", low, mode, high)
 gp_beta <- function(shape1, shape2, low = 0, high = 1) distribution("beta", shape1, shape2, low, high)
+gp_gumbel <- function(location, scale) distribution("gumbel", location, scale)
+gp_weibull <- function(shape, scale) distribution("weibull", shape, scale)
+gp_gamma <- function(shape, scale) distribution("gamma", shape, scale)
+gp_exponential <- function(rate) distribution("exponential", rate)
+gp_integer <- function(low, high) distribution("integer", low, high)
 gp_fixed <- function(value) `[[<-`(gp_values(value), "kind", "fixed")
 
 gp_values <- function(values, weights = NULL) {

@@ -32,7 +32,7 @@ plot.gp_sensitivity <- function(x, which = c("indices", "interactions", "groups"
   entries <- c(
     Filter(is.numeric, c(x, attr(x, "pairs"), `names<-`(as.list(groups), sprintf("group_%s", names(groups))))),
     lapply(list(input_names = x$input, output_names = x$output, group_names = groups$group), unique),
-    list(distributions = attr(x, "distributions"))
+    list(distributions = attr(x, "distributions"), dependence = attr(x, "dependence"))
   )
   options <- list(plot = one_of(which, c("indices", "interactions", "groups"), "which"), top = min(top, 1e9))
   plot_entries(x, entries, output, options, list(...))
@@ -46,7 +46,7 @@ plot.gp_effects <- function(x, inputs = NULL, output = 1L, ...) {
     input_names = names, output_names = unique(x$output), distributions = attr(x, "distributions")[names],
     input = match(grid$input, names), x = grid$x, level = replace(grid$level, is.na(grid$level), ""),
     effect = x$effect, effect_lower = x$lower, effect_upper = x$upper,
-    pair = match(surface$inputs, names), surface = surface$z
+    pair = match(surface$inputs, names), surface = surface$z, dependence = attr(x, "dependence")
   )
   plot_entries(x, entries, output, list(along = names_of(inputs, names, "input")), list(...))
 }

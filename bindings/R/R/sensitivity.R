@@ -25,12 +25,12 @@ group_options <- function(groups, inputs) {
 analysis <- function(table, entries, class) {
   laws <- `names<-`(entries$distributions, entries$input_names)
   ranking <- list(text = entries$table, of = c(table))
-  structure(table, distributions = laws, ranking = ranking, class = c(class, "data.frame"))
+  structure(table, distributions = laws, dependence = entries$dependence, ranking = ranking, class = c(class, "data.frame"))
 }
 
 gp_sensitivity <- function(model, inputs = NULL, groups = NULL, ...) {
   own <- c(distribution_options(inputs, check_model(model)$input), group_options(groups, model$input$names))
-  entries <- report("sensitivity", model, options = list(...), own = own)
+  entries <- report("sensitivity", model, options = with_correlation(list(...), model$input$names), own = own)
   scalars <- entries[intersect(c("output_mean", "output_variance", "unresolved", "error", "route"), names(entries))]
   structure(
     analysis(long_table(entries, "input_names", "input"), entries, "gp_sensitivity"),
@@ -53,7 +53,8 @@ print.gp_sensitivity <- print.gp_effects <- function(x, ...) {
 gp_effects <- function(model, inputs = NULL, pair = NULL, ...) {
   names <- check_model(model)$input$names
   if (is.numeric(pair)) pair <- names_of(pair, names, "input")
-  entries <- report("effects", model, options = list(pair = pair, ...), own = distribution_options(inputs, model$input))
+  options <- with_correlation(list(pair = pair, ...), names)
+  entries <- report("effects", model, options = options, own = distribution_options(inputs, model$input))
   outputs <- entries$output_names
   categorical <- lengths(model$input$levels)[entries$input] > 0L
   grid <- list(

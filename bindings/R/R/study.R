@@ -17,6 +17,7 @@ gp_design <- function(count, inputs, seed = NULL, ...) {
   own <- distribution_options(unname(inputs), side)
   for (k in which(lengths(side$levels) > 0L)) own <- c(own, special("levels", k, side$levels[[k]]))
   options <- list(input_names = names(inputs), seed = draw_seed(seed)$value, ...)
+  if (!is.null(names(inputs))) options <- with_correlation(options, names(inputs))
   unpack(report("design", extra = sizes, options = options, own = own)$points, side)
 }
 
@@ -30,18 +31,23 @@ in_model_codes <- function(points, inputs) {
   pack(unname(Map(as_codes, columns_of(found$table)[order(found$places)], inputs$levels, inputs$names)), "input")$values
 }
 
-gp_suggest <- function(model, count = 1L, inputs = NULL, candidates = NULL, pending = NULL, output = NULL, ...) {
-  tables <- lapply(list(candidates = candidates, pending = pending), in_model_codes, check_model(model)$input)
+gp_suggest <- function(model, count = 1L, inputs = NULL, candidates = NULL, pending = NULL, output = NULL,
+                       input_sample = NULL, ...) {
+  tables <- list(candidates = candidates, pending = pending, input_sample = input_sample)
+  tables <- lapply(tables, in_model_codes, check_model(model)$input)
   if (is.numeric(output)) output <- model$output$names[locate(output, model$output$names, "output")]
-  options <- c(tables, list(output = output, ...))
+  options <- with_correlation(c(tables, list(output = output, ...)), model$input$names)
   own <- distribution_options(inputs, model$input)
   entries <- report("suggest", model, extra = as_count(count, "count"), options = options, own = own)
   rows <- as.integer(entries$candidate_rows)
   if (is.data.frame(candidates)) {
-    return(candidates[rows, , drop = FALSE])
+    points <- candidates[rows, , drop = FALSE]
+  } else {
+    points <- unpack(entries$points, model$input)
+    if (length(rows)) row.names(points) <- make.unique(as.character(rows))
   }
-  points <- unpack(entries$points, model$input)
-  if (length(rows)) row.names(points) <- make.unique(as.character(rows))
+  tail <- entries[grep("^(below|above|doubt|settled|advice)", names(entries))]
+  if (length(tail)) attr(points, "probability") <- lapply(tail, c)
   points
 }
 

@@ -2,7 +2,8 @@
 \alias{gp_sensitivity}
 \alias{plot.gp_sensitivity}
 \title{Sobol Indices and Shapley Effects}
-\description{Shares the variance of each output among the inputs, which are drawn independently.}
+\description{Shares the variance of each output among the inputs, which are independent unless
+the option \code{correlation} is given. Dependent inputs always get Shapley effects.}
 \usage{
 gp_sensitivity(model, inputs = NULL, groups = NULL, ...)
 \method{plot}{gp_sensitivity}(x, which = c("indices", "interactions", "groups"),

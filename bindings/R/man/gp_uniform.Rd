@@ -6,12 +6,17 @@
 \alias{gp_log_uniform}
 \alias{gp_triangular}
 \alias{gp_beta}
+\alias{gp_gumbel}
+\alias{gp_weibull}
+\alias{gp_gamma}
+\alias{gp_exponential}
+\alias{gp_integer}
 \alias{gp_fixed}
 \alias{gp_values}
 \title{Distributions of Inputs}
 \description{
-For the \code{inputs} of \code{\link{gp_sensitivity}}, \code{\link{gp_effects}}, \code{\link{gp_design}}
-and \code{\link{gp_suggest}}. There, two numbers also stand for a uniform range, one for a fixed
+For the \code{inputs} of \code{\link{gp_sensitivity}}, \code{\link{gp_effects}}, \code{\link{gp_design}},
+\code{\link{gp_propagate}} and \code{\link{gp_suggest}}. There, two numbers also stand for a uniform range, one for a fixed
 value, and a vector of levels for an equal choice among them.
 }
 \usage{
@@ -22,6 +27,11 @@ gp_log_normal(meanlog, sdlog)
 gp_log_uniform(low, high)
 gp_triangular(low, mode, high)
 gp_beta(shape1, shape2, low = 0, high = 1)
+gp_gumbel(location, scale)
+gp_weibull(shape, scale)
+gp_gamma(shape, scale)
+gp_exponential(rate)
+gp_integer(low, high)
 gp_fixed(value)
 gp_values(values, weights = NULL)
 }
@@ -31,6 +41,8 @@ gp_values(values, weights = NULL)
 \item{meanlog, sdlog}{The mean and sd of the logarithm.}
 \item{mode}{The likeliest value.}
 \item{shape1, shape2}{As in \code{\link[stats]{dbeta}}.}
+\item{location, scale, shape, rate}{The usual parameters. The Gumbel distribution is that of maxima.
+  \code{gp_gamma} takes the scale second, where \code{\link[stats]{dgamma}} takes the rate.}
 \item{value, values}{Numbers, or levels of a categorical input.}
 \item{weights}{A weight for each value, if they are not equally likely.}
 }

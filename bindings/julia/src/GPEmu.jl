@@ -21,7 +21,7 @@ import Serialization
 
 export GPEmuError
 export predict, predict_gradient, covariance, simulate, outside
-export leave_one_out, cross_validate, validate, sensitivity, effects
+export leave_one_out, cross_validate, validate, sensitivity, effects, propagate
 export design, suggest, update
 export textplot
 
@@ -37,6 +37,7 @@ include("predict.jl")
 include("point.jl")
 include("analysis.jl")
 include("study.jl")
+include("propagate.jl")
 include("show.jl")
 include("canvas.jl")
 include("plots.jl")

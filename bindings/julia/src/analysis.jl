@@ -57,7 +57,8 @@ likelihood(model::Model; options...)::Report{:likelihood} =
 """
     sensitivity(model; inputs, groups, options...) -> Report
 
-Share each output's variance among independent inputs. The report has the Sobol indices `main` and
+Share each output's variance among the inputs, which are independent unless there is a matrix of
+`correlation`. The report has the Sobol indices `main` and
 `total`, and prints as a ranked table. `second_order`, `shapley` and `intervals` add more if `true`.
 
 `inputs` gives distributions by name or number; the rest are uniform over the runs. Each is

@@ -73,6 +73,7 @@ function Base.show(io::IO, ::PLAIN, report::Report{:validation})
 end
 
 Base.show(io::IO, ::PLAIN, report::Report{:sensitivity}) = print(io, rstrip(only(report.table)))
+Base.show(io::IO, ::PLAIN, report::Report{:propagation}) = print(io, rstrip(only(report.table)))
 
 function Base.show(io::IO, ::PLAIN, report::Report{:suggestion})
     mean, sd = by_output(report, :mean), by_output(report, :sd)
@@ -82,6 +83,7 @@ function Base.show(io::IO, ::PLAIN, report::Report{:suggestion})
     end
     print(io, "Suggested runs, with the mean ± sd that the model expects:")
     print_table(io, Vector{String}[[[report.input_names; report.output_names]]; rows])
+    hasproperty(report, :advice) && print(io, "\n\n", only(report.advice))
 end
 
 function Base.show(io::IO, ::PLAIN, report::Report{:options})

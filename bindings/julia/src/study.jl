@@ -57,15 +57,17 @@ end
 """
     suggest(model, count = 1; goal, inputs, candidates, pending, options...) -> Report
 
-Choose the next runs. `goal` is `:accuracy`, `:minimum`, `:maximum`, or `:threshold` with a `threshold`.
+Choose the next runs. `goal` is `:accuracy`, `:minimum`, `:maximum`, or with a `threshold`, `:threshold`
+or `:probability`, whose report also has that of [`propagate`](@ref) and says whether it is `settled`.
 They come from the region `inputs`, as in [`sensitivity`](@ref), or from among `candidates`, and allow
 for `pending` runs whose results are still to come.
 
 The report has the `points` as `NamedTuple`s, the `mean` and `sd` there, and any `candidate_rows`.
 """
 function suggest(model::Model, count::Integer = 1; inputs = (), candidates = nothing, pending = nothing,
-                 output = nothing, options...)::Report{:suggestion}
+                 input_sample = nothing, output = nothing, options...)::Report{:suggestion}
     given = keywords(options)
+    isnothing(input_sample) || push!(given, :input_sample => conformed(model, input_sample))
     isnothing(candidates) || push!(given, :candidates => conformed(model, candidates))
     isnothing(pending) || push!(given, :pending => conformed(model, pending))
     isnothing(output) || push!(given, :output => named(model.outputs, output, "output"))

@@ -7,6 +7,7 @@
 %   gpemu.Validation   - The result of leaveOneOut, crossValidate and validate.
 %   gpemu.Sensitivity  - The result of sensitivity.
 %   gpemu.Effects      - The result of effects.
+%   gpemu.Propagation  - The result of propagate.
 %   gpemu.options      - List the name-value options.
 %   gpemu.version      - The library's version.
 %   gpemu.build        - Compile the package.

@@ -20,6 +20,7 @@ classdef Model
     %     validate      - Predict runs that were held out.
     %     sensitivity   - Share the output's variance among the inputs.
     %     effects       - The mean output along each input.
+    %     propagate     - Quantiles of the output, and probabilities of failure.
     %     suggest       - Choose the next runs.
     %     update        - Add runs.
     %     plot          - Plot the checks, or the predictions.
@@ -189,13 +190,29 @@ classdef Model
             e = withEntries(gpemu.Effects(), gpemu_mex('effects', m.key, varargin{:}));
         end
 
+        function p = propagate(m, varargin)
+            %PROPAGATE Quantiles of the output, and probabilities of failure.
+            %   P = propagate(M) is a gpemu.Propagation. Options:
+            %     'Distributions'  those of the inputs, as in sensitivity
+            %     'Correlation'    a row and a column for each input
+            %     'InputSample'    draws of the inputs, in place of those two
+            %     'Threshold'      the value of the output whose tail is wanted
+            %     'Probabilities'  those of the quantiles
+            %     'Output'         the outputs that are wanted, by name or number
+            varargin = gpemu.internal.distributions(varargin, m.inputs);
+            varargin = pointOptions(varargin, m.inputs, {'input_sample'});
+            varargin = gpemu.internal.byName(varargin, 'output', m.outputs);
+            p = withEntries(gpemu.Propagation(), gpemu_mex('propagate', m.key, varargin{:}));
+        end
+
         function [x, expected] = suggest(m, varargin)
             %SUGGEST Choose the next runs.
             %   X = suggest(M, COUNT) gives COUNT points, in the form that gpemu.fit got the runs.
             %   Without COUNT it gives one.
             %   [X, EXPECTED] = suggest(...) adds a struct with the mean and sd at each and, if they
             %   were chosen from candidates, their candidate_rows. Options:
-            %     'Goal'           'accuracy', 'minimum', 'maximum' or 'threshold'
+            %     'Goal'           'accuracy', 'minimum', 'maximum', 'threshold', or 'probability',
+            %                      for which EXPECTED says whether the probability is settled
             %     'Threshold'      the value of the output whose contour is sought
             %     'Output'         the output that the goal is about, by name or number
             %     'Distributions'  the region, as in sensitivity
@@ -203,14 +220,7 @@ classdef Model
             %     'Pending'        runs that have been started and are not yet in the model
             [count, varargin] = gpemu.internal.leading(varargin, 1);
             varargin = gpemu.internal.distributions(varargin, m.inputs);
-            for option = {'candidates', 'pending'}
-                [points, varargin] = gpemu.internal.take(varargin, option, []);
-                if ~isequal(size(points), [0 0])
-                    points = gpemu.internal.modelPoints(points, m.inputs, option{1}, varargin);
-                    varargin = [varargin, option, {points}]; %#ok<AGROW>
-                end
-            end
-            [~, varargin] = gpemu.internal.take(varargin, 'inputnames', []);
+            varargin = pointOptions(varargin, m.inputs, {'candidates', 'pending', 'input_sample'});
             varargin = gpemu.internal.byName(varargin, 'output', m.outputs);
             expected = gpemu.internal.warn(gpemu_mex('suggest', m.key, count, varargin{:}));
             x = gpemu.internal.decodePoints(expected.points, m.inputs, m.style);
@@ -296,6 +306,18 @@ function [x, y, options] = encodeRuns(m, x, options)
     [y, options] = gpemu.internal.leading(options, m.outputs);
     [y, options] = gpemu.internal.encodeOutputs(x, y, options, m.outputs);
     [x, options] = gpemu.internal.encodePoints(x, m.inputs, options);
+end
+
+function options = pointOptions(options, inputs, names)
+    % Gives the options of these names the model's own columns and level codes.
+    for option = names
+        [points, options] = gpemu.internal.take(options, strrep(option, '_', ''), []);
+        if ~isequal(size(points), [0 0])
+            points = gpemu.internal.modelPoints(points, inputs, option{1}, options);
+            options = [options, option, {points}]; %#ok<AGROW>
+        end
+    end
+    [~, options] = gpemu.internal.take(options, 'inputnames', []);
 end
 
 function options = heldAt(options, inputs)

@@ -153,6 +153,7 @@ static void likelihood(call c) { give_report(c, gp_likelihood(c.model, options, 
 static void leave_one_out(call c) { give_report(c, gp_leave_one_out(c.model, options, &report)); }
 static void cross_validate(call c) { give_report(c, gp_cross_validate(c.model, options, &report)); }
 static void sensitivity(call c) { give_report(c, gp_sensitivity(c.model, options, &report)); }
+static void propagate(call c) { give_report(c, gp_propagate(c.model, options, &report)); }
 static void effects(call c) { give_report(c, gp_effects(c.model, options, &report)); }
 static void plot_slice(call c) { give_report(c, gp_plot_slice(c.model, options, &report)); }
 static void list_options(call c) { give_report(c, gp_options_list(&report)); }
@@ -182,6 +183,7 @@ static const struct command {
     {"leave_one_out", leave_one_out, 1, 0},
     {"cross_validate", cross_validate, 1, 0},
     {"sensitivity", sensitivity, 1, 0},
+    {"propagate", propagate, 1, 0},
     {"effects", effects, 1, 0},
     {"plot", plot, 0, 1},
     {"plot_slice", plot_slice, 1, 0},

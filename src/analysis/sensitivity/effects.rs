@@ -3,6 +3,7 @@
 use super::Settings;
 use super::analysis::exact_form;
 use super::bands::{exact_sds, sampled_sds};
+use super::conditional::conditional_effects;
 use super::factors::{moments, multiply};
 use super::inputs::prepare;
 use crate::data::Input;
@@ -177,8 +178,12 @@ pub fn effects(
     let (laws, warnings) = prepare(runs, settings)?;
     let grids: Vec<_> =
         runs.inputs.iter().zip(laws.iter()).map(|(input, law)| grid(input, law, size)).collect();
-    let solve =
-        |emulator| Averages { emulator, laws: &laws, grids: &grids, settings, exec }.solve(pair);
+    let solve = |emulator| match laws.copula() {
+        Some(copula) => {
+            conditional_effects(emulator, (&laws, copula), (&grids, pair), settings, exec)
+        }
+        None => Averages { emulator, laws: &laws, grids: &grids, settings, exec }.solve(pair),
+    };
     let outputs = emulators.iter().map(solve).collect::<Result<_>>()?;
     Ok(Effects { laws, grids, pair, outputs, warnings })
 }

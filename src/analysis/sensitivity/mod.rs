@@ -2,6 +2,7 @@
 
 mod analysis;
 mod bands;
+mod conditional;
 mod dependent;
 mod effects;
 mod exact;
