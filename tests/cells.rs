@@ -182,7 +182,7 @@ fn new_runs_leave_the_other_cells_alone_and_the_file_predicts_the_same_bits() {
 
 #[test]
 fn a_suggested_minimum_is_polished_and_a_batch_keeps_clear_of_pending_runs() {
-    let bowl = |x: ArrayView1<f64>| x.iter().map(|x| (x - 0.37).powi(2)).sum();
+    let bowl = |x: ArrayView1<f64>| x.iter().map(|x| (2.0 * (x - 0.37)).cosh()).sum();
     for count in [500, 9000] {
         let x = latin(count, 4, 1);
         let model = fit(&x, &run(&x, bowl), &small(120));

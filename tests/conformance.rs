@@ -5,7 +5,7 @@ mod common;
 use common::{
     Table, assert_close, fit, interval, keep, latin, random, run, score, smooth, stack, with,
 };
-use gpemu::fit::{Method, Solver};
+use gpemu::fit::{Method, NoiseChoice, Solver, Transform};
 use gpemu::kernel::Profile;
 use gpemu::ndarray::{Axis, s};
 use gpemu::numeric::exec::Exec;
@@ -24,12 +24,19 @@ fn outputs(x: &Table, noise: f64) -> Table {
 static MODELS: LazyLock<Vec<(String, Model, bool)>> = LazyLock::new(|| {
     let mut models = Vec::new();
     for (solver, count) in [(Solver::Exact, 40), (Solver::Vecchia, 300)] {
-        for (method, noisy) in
-            [Method::Ml, Method::Auto].into_iter().flat_map(|m| [(m, false), (m, true)])
+        let plain = [Method::Ml, Method::Auto]
+            .into_iter()
+            .flat_map(|m| [(m, false, false), (m, true, false)]);
+        // The last are on a log scale, with any noise let vary.
+        for (method, noisy, is_log) in
+            plain.chain([false, true].map(|noisy| (Method::Auto, noisy, true)))
         {
             let options = with(|o| {
                 (o.fit.solver, o.fit.method) = (solver, method);
                 o.fit.kernel = (method == Method::Ml).then_some(Profile::Matern52);
+                o.fit.transform = if is_log { Transform::Log } else { Transform::None };
+                o.fit.noise =
+                    if is_log && noisy { NoiseChoice::Varying } else { NoiseChoice::Auto };
                 if solver == Solver::Vecchia {
                     (o.fit.neighbours, o.fit.prediction_neighbours) = (Some(40), Some(90));
                 }
@@ -37,7 +44,11 @@ static MODELS: LazyLock<Vec<(String, Model, bool)>> = LazyLock::new(|| {
             let x = latin(count, 2, 1);
             let x = if noisy { stack(&x, &x.slice(s![..20, ..]).to_owned()) } else { x };
             let model = fit(&x, &outputs(&x, f64::from(noisy)), &options);
-            models.push((format!("{solver:?}, {method:?}, noisy {noisy}"), model, noisy));
+            models.push((
+                format!("{solver:?}, {method:?}, noisy {noisy}, log {is_log}"),
+                model,
+                noisy,
+            ));
         }
     }
     models

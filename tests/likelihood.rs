@@ -42,21 +42,36 @@ fn random_runs(random: &mut Random, count: usize) -> Arc<Runs> {
     Arc::new(Runs::new(x.view(), y.insert_axis(Axis(1)).view(), &columns).unwrap())
 }
 
-/// A radial, a plain, and a two-part kernel with shares and warps, by `kind`.
+/// A radial, a plain, a two-part kernel with shares and warps, and a rotated one, by `kind`. One
+/// input may be on a log scale.
 fn random_kernel(
     random: &mut Random,
     runs: &Runs,
     profile: Profile,
     kind: usize,
 ) -> (Kernel, Vec<Parameter>) {
-    let factors: Vec<Factor> =
+    let mut factors: Vec<Factor> =
         runs.inputs.iter().enumerate().map(|(k, input)| Factor::new(k, input)).collect();
+    if random.random() {
+        factors[1] = Factor::logarithmic(1, &runs.inputs[1]);
+    }
+    factors.truncate(if kind == 3 { 3 } else { 4 });
     let mut kernel = Kernel::single(
         profile,
-        if kind == 0 { Form::Radial } else { Form::Product },
+        if kind == 0 || kind == 3 && profile != Profile::Gaussian {
+            Form::Radial
+        } else {
+            Form::Product
+        },
         factors.clone(),
     );
-    let mut parameters: Vec<Parameter> = (0..4).map(|k| Parameter::Length(0, k)).collect();
+    let mut parameters: Vec<Parameter> =
+        (0..factors.len()).map(|k| Parameter::Length(0, k)).collect();
+    if kind == 3 {
+        let rotation =
+            gpemu::ndarray::arr2(&[[2.0, -1.0, 2.0], [2.0, 2.0, -1.0], [-1.0, 2.0, 2.0]]) / 3.0;
+        kernel.parts[0].rotation = Some(Arc::new(rotation));
+    }
     if kind == 2 {
         kernel.parts.push(Part {
             weight: 1.0,
@@ -77,7 +92,7 @@ fn random_kernel(
 fn tuned_kernels_equal_their_formulas() {
     let mut random = Random::seed_from_u64(1);
     for (profile, kind) in
-        PROFILES.into_iter().flat_map(|profile| (0..3).map(move |kind| (profile, kind)))
+        PROFILES.into_iter().flat_map(|profile| (0..4).map(move |kind| (profile, kind)))
     {
         let count = random.random_range(9..300);
         let runs = random_runs(&mut random, count);
@@ -118,10 +133,10 @@ fn tuned_kernels_equal_their_formulas_at_any_length_scale() {
 #[test]
 fn gradients_equal_differences_under_every_noise_model_and_criterion() {
     let (mut random, exec) = (Random::seed_from_u64(2), Exec::default());
-    for case in 0..36 {
+    for case in 0..48 {
         let runs = random_runs(&mut random, if case % 7 == 0 { 150 } else { 21 });
         let (kernel, parameters) =
-            random_kernel(&mut random, &runs, PROFILES[case % 6], case / 6 % 3);
+            random_kernel(&mut random, &runs, PROFILES[case % 6], case / 6 % 4);
         let variances = (0..runs.x.nrows()).map(|_| random.random_range(0.001..0.01)).collect();
         let (noise, variance) = match random.random_range(0..4) {
             0 => (Noise::Possible, None),
@@ -129,7 +144,8 @@ fn gradients_equal_differences_under_every_noise_model_and_criterion() {
             2 => (Noise::Replicated, Some(0.7)),
             _ => (Noise::Known(variances), None),
         };
-        let assumed = Assumptions { noise, shape: None, variance, restricted: case >= 18, log_slope: 0.0 };
+        let assumed =
+            Assumptions { noise, shape: None, variance, restricted: case >= 24, log_slope: 0.0 };
         let observed = Observed::new(runs.layout.clone(), runs.y.column(0).to_vec(), assumed);
         let trend =
             Trend::unknown(&exec, terms_up_to(random.random_range(0..2), &runs.inputs), &runs)

@@ -1,7 +1,7 @@
 //! Files that were saved earlier must go on loading, and predict what they did.
 
 use gpemu::data::Columns;
-use gpemu::fit::{Degree, FitSettings, Method, Solver};
+use gpemu::fit::{Degree, FitSettings, Method, NoiseChoice, Solver};
 use gpemu::kernel::{Form, Profile};
 use gpemu::ndarray::{Array2, arr2, s};
 use gpemu::surrogate::Kind;
@@ -9,8 +9,19 @@ use gpemu::{Model, Options, Predictions};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const KINDS: [&str; 6] =
-    ["ml", "reml_radial", "default", "known_noise_and_mean", "levels_and_outputs", "vecchia"];
+/// Each kind of model, and the format of its file.
+const KINDS: [(&str, u32); 10] = [
+    ("ml", 1),
+    ("reml_radial", 1),
+    ("default", 1),
+    ("known_noise_and_mean", 1),
+    ("levels_and_outputs", 1),
+    ("vecchia", 1),
+    ("logs_and_outlier", 2),
+    ("rotated", 2),
+    ("varying_noise", 2),
+    ("vecchia_blended", 2),
+];
 
 fn path(kind: &str, extension: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/data/models/{kind}.{extension}"))
@@ -28,7 +39,12 @@ fn predictions(model: &Model, points: &Array2<f64>) -> Array2<f64> {
 
 #[test]
 fn each_saved_model_predicts_what_it_did() {
-    for kind in KINDS {
+    for (kind, format) in KINDS {
+        assert!(
+            fs::read_to_string(path(kind, "json"))
+                .unwrap()
+                .contains(&format!("\"version\":{format},"))
+        );
         let (model, text) = (
             Model::load(&path(kind, "json")).unwrap(),
             fs::read_to_string(path(kind, "csv")).unwrap(),
@@ -51,7 +67,7 @@ fn each_saved_model_predicts_what_it_did() {
         assert!(gaps.iter().all(|gap| gap.abs() < 1e-7), "{kind}: {gaps}");
         assert_eq!(
             matches!(model.emulators[0].surrogate.kind(), Kind::Cells(_)),
-            kind == "vecchia"
+            kind.starts_with("vecchia")
         );
     }
 }
@@ -80,7 +96,8 @@ fn fit(kind: &str) -> Model {
             trend_coefficients: Some(arr2(&[[0.5]])),
             ..options.fit
         },
-        "vecchia" => FitSettings {
+        "varying_noise" => FitSettings { noise: NoiseChoice::Varying, ..options.fit },
+        "vecchia" | "vecchia_blended" => FitSettings {
             solver: Solver::Vecchia,
             neighbours: Some(10),
             prediction_neighbours: Some(30),
@@ -98,18 +115,28 @@ fn fit(kind: &str) -> Model {
             index_base: 0,
         };
     }
-    let x = lattice(1, if kind == "vecchia" { 90 } else { 24 }, inputs);
-    let y = Array2::from_shape_fn((x.nrows(), outputs), |(i, j)| {
+    let x = lattice(1, if kind.starts_with("vecchia") { 90 } else { 24 }, inputs);
+    let mut y = Array2::from_shape_fn((x.nrows(), outputs), |(i, j)| {
         let (level, wobble) = (x.get((i, 2)).unwrap_or(&0.0), ((i * i) as f64).sin());
-        ((4.0 - j as f64) * x[(i, 0)]).sin() + x[(i, 1)].powi(2) + 0.3 * level + 0.04 * wobble
+        let (a, b) = (x[(i, 0)], x[(i, 1)]);
+        match kind {
+            "logs_and_outlier" => a.powf(1.5) * b.sqrt() * (1.0 + 0.2 * a * b),
+            "rotated" => (5.0 * (a - b)).tanh(),
+            "varying_noise" => a + b * b * wobble,
+            _ => ((4.0 - j as f64) * a).sin() + b * b + 0.3 * level + 0.04 * wobble,
+        }
     });
+    if kind == "logs_and_outlier" {
+        y[(5, 0)] = -9999.0;
+    }
     Model::fit(x.view(), y.view(), &options).unwrap()
 }
 
 #[test]
 #[ignore = "writes the files of any kind that has none"]
 fn write_missing_models() {
-    for kind in KINDS.into_iter().filter(|kind| !path(kind, "json").exists()) {
+    for kind in KINDS.into_iter().map(|(kind, _)| kind).filter(|kind| !path(kind, "json").exists())
+    {
         let model = fit(kind);
         let (runs, points) = (&model.runs, lattice(200, 6, model.runs.inputs.len()));
         let results = ["mean", "sd"]

@@ -1,6 +1,6 @@
 //! The default fit: searches each [`Family`], and keeps the models that predict best.
 
-use super::scored::Scored;
+use super::scored::{LEAST_SITES, Scored};
 use super::search::{Contest, Rung, Search};
 use super::space::Candidate;
 use crate::data::zeros;
@@ -60,6 +60,7 @@ impl Search<'_> {
         }
         if family == self.pilot_family() && best.leaves_detail(size) {
             best = start.look_closer(self, size, best.value)?.unwrap_or(best);
+            best = best.peaks_for_noise(self, size)?.unwrap_or(best);
         }
         Ok(best)
     }
@@ -205,6 +206,18 @@ impl Contest for Auto<'_> {
 
     fn score(entry: &Scored) -> f64 {
         entry.score(entry.evidence)
+    }
+
+    /// A kernel that costs the exact indices is not averaged in behind one that keeps them, unless
+    /// the sites are too few to trust the best.
+    fn prune(&self, mut field: Vec<Scored>, size: usize) -> Vec<Scored> {
+        field.sort_by(|a, b| Self::score(a).total_cmp(&Self::score(b)));
+        let is_enough = |best: &Scored| best.is_separable() && best.evidence >= LEAST_SITES;
+        if field.first().is_some_and(is_enough) && !self.search.plan.response.log {
+            field.retain(Scored::is_separable);
+        }
+        field.truncate(self.cut(0.0, size).0);
+        field
     }
 
     /// With many sites the errors tell the models apart, and each costs more.

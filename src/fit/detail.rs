@@ -7,7 +7,8 @@ use super::plan::Plan;
 use super::search::{Rung, Search};
 use super::space::Candidate;
 use crate::error::Result;
-use crate::gp::kernel::Factor;
+use crate::gp::kernel::{Factor, Parameter};
+use crate::gp::likelihood::Direction;
 use crate::numeric::optimize::{Objective, Patience};
 
 /// Rough searches that end closer than this in -2 log L have found the same optimum.
@@ -46,6 +47,33 @@ impl Candidate {
     pub fn leaves_detail(&self, size: usize) -> bool {
         // A site that is predicted with an sd of 3% adds log(2 pi 0.03^2) + 1, about -4.
         self.value > -4.0 * size as f64 || self.hyper(size).nugget > 1e-8
+    }
+
+    /// A better optimum, if there is one, at which a kernel's second part takes over from the
+    /// nugget. Close runs that agree on a narrow peak show that it is no noise.
+    pub fn peaks_for_noise(&self, search: &Search, size: usize) -> Result<Option<Self>> {
+        /// The logs of the second part's length scales over the first's that are tried.
+        const RATIOS: [f64; 3] = [-3.0, -4.5, -6.0];
+        let (directions, nugget) = (&self.space.directions, self.hyper(size).nugget);
+        let balance =
+            directions.iter().position(|own| *own == Direction::Kernel(vec![Parameter::Balance]));
+        let Some(balance) = balance.filter(|_| search.plan.nugget_is_optional() && nugget > 1e-8)
+        else {
+            return Ok(None);
+        };
+        let mut best = self.clone();
+        for ratio in RATIOS {
+            let mut trial = self.clone();
+            for (place, x) in [(balance - 1, ratio), (balance, nugget.ln())] {
+                trial.x[place] =
+                    x.clamp(self.space.bounds[place].low, self.space.bounds[place].high);
+            }
+            trial.move_nugget(nugget.ln() - 4.0);
+            let trial = search.descend(trial, Rung::Sites(size), Patience::NONE)?;
+            best = if trial.value < best.value { trial } else { best };
+        }
+        let is_better = best.value < self.value - SAME_OPTIMUM;
+        is_better.then(|| search.descend(best, Rung::Sites(size), Patience::ROUGH)).transpose()
     }
 
     /// The optimum near the best of some short length scales, if its objective is under `to_beat`.

@@ -166,7 +166,7 @@ impl Search<'_> {
             } else if is_bounded {
                 (-1.0, 3.0)
             } else {
-                (-4.0, 3.0)
+                (-6.0, 3.0)
             };
             let second = inputs.clone().map(|k| Parameter::Length(1, k)).collect();
             add(vec![(second, ratio)], -1.0, 1.0, (-1.0, 1.0, false));

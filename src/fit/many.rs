@@ -224,12 +224,8 @@ impl Contest for Many<'_> {
     }
 }
 
-/// Fits one of so many outputs, and gives the RMS error to expect at new points.
-pub(super) fn fit(
-    search: Search,
-    outputs: usize,
-    earlier: Option<&Emulator>,
-) -> Result<(Cells, f64)> {
+/// Fits one of so many outputs.
+pub(super) fn fit(search: Search, outputs: usize, earlier: Option<&Emulator>) -> Result<Cells> {
     let (Search { exec, plan, settings }, observed) = (search, &search.plan.observed);
     let extent_for = |trend| Extent::of_estimates(plan.size(), trend, settings.neighbours);
     let extent = extent_for(&plan.trend);
@@ -259,14 +255,14 @@ pub(super) fn fit(
         hyper.raise_floor(sample.order())?;
     };
     check_finite([&profiled.variance])?;
-    let error = likelihood.squared_error().sqrt();
     let trend = Trend { estimated: best.trend.estimated.clone(), ..likelihood.fitted_trend() };
     let estimates = Estimates::new(best.family, observed, &hyper, &profiled);
     let locality = Locality {
         neighbours: settings.prediction_neighbours.unwrap_or(default_neighbours(plan.size())),
         block_neighbours: settings.neighbours,
         sharers: outputs,
+        by_groups: true,
     };
     let process = Process { hyper: &hyper, trend: &trend, estimates };
-    Ok((Cells::new(exec, observed.clone(), process, locality, Cutting::new(plan.size()))?, error))
+    Cells::new(exec, observed.clone(), process, locality, Cutting::new(plan.size()))
 }

@@ -49,8 +49,12 @@ fn emulate(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {
     if errors.is_some() {
         surrogate = Box::new(Guarded::around(exec, surrogate)?);
     }
+    let observed = surrogate.observed();
+    let unseen = surrogate.unseen().map_or(0.0, |unseen| unseen.mean_variance(&observed.layout));
+    let unseen = unseen.sqrt() * observed.assumed.log_slope.exp();
     let mut emulator = Emulator::new((runs, output), (response, surrogate), omitted, searched);
-    emulator.expected_error = errors.map(|[_, natural]| natural).filter(|error| error.is_finite());
+    emulator.expected_error =
+        errors.map(|[_, natural]| natural.hypot(unseen)).filter(|error| error.is_finite());
     let warnings =
         warnings::about_output(exec, &emulator, errors.map(|[latent, _]| latent), index_base)?;
     Ok((emulator, warnings))

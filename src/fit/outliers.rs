@@ -7,17 +7,21 @@ use super::observe::Task;
 use super::output::Fitted;
 use crate::error::Result;
 use crate::gp::Observed;
+use crate::gp::kernel::Correlations;
 use crate::gp::vecchia::CHANGEOVER;
 use crate::numeric::exec::Exec;
-use crate::surrogate::{Cells, Cutting, Estimates, Family, Locality, Process, Surrogate};
-use ndarray::Axis;
+use crate::numeric::matrix::Matrix;
+use crate::surrogate::{Block, Cells, Cutting, Estimates, Family, Locality, Process, Surrogate};
+use ndarray::{ArrayView1, Axis};
 
 /// A value that lies so many ranges of the other runs away from them is no output of the same kind.
 const ABSURD: f64 = 30.0;
 /// A run is contradicted if it is missed by so many times the worst miss among the others...
 const GAP: f64 = 6.0;
-/// ...or by this many, if it only goes further the way that its surroundings lean.
+/// ...or by this many, if it only goes further the way that its surroundings lean, or if one of its
+/// [`NEAREST`] sites has about the same value.
 const LEANING_GAP: f64 = 100.0;
+const NEAREST: usize = 4;
 /// The most sites among which slips are sought. Sentinels are found among any number.
 const MOST_SITES: usize = 100_000;
 
@@ -48,7 +52,8 @@ pub fn sentinels(task: &Task) -> Vec<usize> {
 fn local_errors(exec: &Exec, process: Process, observed: Observed) -> Result<Vec<(f64, f64)>> {
     // A textbook process is not calibrated cell by cell, which would hide what is sought.
     let estimates = Estimates { family: Family::Textbook, ..process.estimates };
-    let locality = Locality { neighbours: 192, block_neighbours: None, sharers: usize::MAX };
+    let locality =
+        Locality { neighbours: 192, block_neighbours: None, sharers: usize::MAX, by_groups: false };
     let cutting = Cutting { blend: 0.0, ..Cutting::new(observed.size()) };
     let cells = Cells::new(exec, observed, Process { estimates, ..process }, locality, cutting)?;
     let left_out = cells.leave_out(exec, true, true)?.into_iter().zip(&cells.observed().values);
@@ -111,6 +116,33 @@ pub fn suspects(
     Ok(Vec::new())
 }
 
+/// Whether two outliers are nearer to each other than to any other run, and agree better with each
+/// other than with a fit's latent `means` there. Equal values are sentinels or copies, and do not.
+fn bear_one_another_out(task: &Task, fitted: &Fitted, means: &[f64]) -> bool {
+    /// The outliers that are looked at, since each takes a pass over the runs.
+    const MOST: usize = 64;
+    let (runs, rows) = (task.runs, &fitted.omitted.outliers);
+    let (y, sites) = (runs.y.column(task.output), &fitted.surrogate.observed().layout.sites);
+    let apart = |row: usize, x: ArrayView1<f64>| -> f64 {
+        runs.inputs
+            .iter()
+            .zip(runs.x.row(row))
+            .zip(x)
+            .map(|((input, a), b)| ((a - b) / input.unit()).powi(2))
+            .sum()
+    };
+    rows.iter().zip(means).take(MOST).any(|(&row, &mean)| {
+        let (miss, nearest) = (
+            (y[row] - fitted.response.output(mean)).abs(),
+            sites.rows().into_iter().map(|x| apart(row, x)).fold(f64::INFINITY, f64::min),
+        );
+        let agrees = |&other: &usize| y[other] != y[row] && GAP * (y[other] - y[row]).abs() < miss;
+        rows.iter()
+            .filter(|other| agrees(other))
+            .any(|&other| apart(row, runs.x.row(other)) < nearest)
+    })
+}
+
 /// Whether a fit contradicts every one of the outliers that it was made without.
 pub fn are_contradicted(exec: &Exec, task: &Task, fitted: &Fitted) -> Result<bool> {
     let (Fitted { response, surrogate, omitted, .. }, runs) = (fitted, task.runs);
@@ -129,14 +161,35 @@ pub fn are_contradicted(exec: &Exec, task: &Task, fitted: &Fitted) -> Result<boo
     let mut others = Vec::from_iter(observed.values.iter().map(|&value| response.output(value)));
     others.sort_unstable_by(f64::total_cmp);
     let (low, high) = (others[0], others[others.len() - 1]);
-    let means = surrogate.means(exec, runs.x.select(Axis(0), &omitted.outliers).view())?;
-    let is_contradicted = |(&row, mean): (&usize, f64)| {
+    let points = runs.x.select(Axis(0), &omitted.outliers);
+    let (mut means, mut sds) = (vec![0.0; points.nrows()], vec![0.0; points.nrows()]);
+    let block = Block { mean: Some(&mut means), sd: Some(&mut sds), ..Block::at(points.view()) };
+    surrogate.moments(exec, true, block)?;
+    if bear_one_another_out(task, fitted, &means) {
+        return Ok(false);
+    }
+    let (kernel, sites) = (&surrogate.heaviest().hyper.kernel, observed.layout.sites.view());
+    let (correlations, mut column) =
+        (Correlations::new(kernel, sites)?, Matrix::zeros(sites.nrows(), 1)?);
+    // Whether one of the sites that are most like a row has about its value, as beside a step.
+    let mut is_seconded = |row: usize, latent: f64, miss: f64| {
+        correlations.at_point(runs.x.row(row), column.vectors_mut(0));
+        let mut order = Vec::from_iter(0..sites.nrows());
+        let last = NEAREST.min(order.len()) - 1;
+        order.select_nth_unstable_by(last, |&a, &b| column[(b, 0)].total_cmp(&column[(a, 0)]));
+        order[..=last].iter().any(|&site| 3.0 * (observed.pooled[site].mean - latent).abs() < miss)
+    };
+    let is_contradicted = |(&row, (mean, sd)): (&usize, (f64, f64))| {
         let (y, expected) = (runs.y[(row, task.output)], response.output(mean));
+        let miss = (response.latent(y) - mean).abs();
         let gap = if response.admits(y) {
-            (response.latent(y) - mean).abs() / latent_miss
+            miss / latent_miss.max(sd)
         } else {
             (y - expected).abs() / natural_miss
         };
+        if gap < LEANING_GAP && response.admits(y) && is_seconded(row, response.latent(y), miss) {
+            return false;
+        }
         // The share of the runs that the prediction passes, in the direction of a new extreme.
         let below = others.partition_point(|&other| other < expected) as f64 / others.len() as f64;
         let lean = if y > high {
@@ -153,5 +206,5 @@ pub fn are_contradicted(exec: &Exec, task: &Task, fitted: &Fitted) -> Result<boo
         }
     };
     // Where all the others are equal, the suspects are all that is known of the simulator.
-    Ok(low < high && omitted.outliers.iter().zip(means).all(is_contradicted))
+    Ok(low < high && omitted.outliers.iter().zip(means.into_iter().zip(sds)).all(is_contradicted))
 }

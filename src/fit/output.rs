@@ -135,9 +135,11 @@ impl Fit<'_> {
         let exact = |members| Box::new(Mixture { observed: plan.observed.clone(), members });
         let (surrogate, errors): (Box<dyn Surrogate>, _) = if many::is_wanted(search.settings, size)
         {
-            let (cells, error) = many::fit(search, self.task.runs.outputs.len(), earlier)?;
+            let cells = many::fit(search, self.task.runs.outputs.len(), earlier)?;
             let slope = plan.observed.assumed.log_slope.exp();
-            (Box::new(cells), Some([error, slope * error]).filter(|_| is_automatic(&search)))
+            let error =
+                is_automatic(&search).then(|| cells.expected_error(self.exec)).transpose()?;
+            (Box::new(cells), error.map(|error| [error, slope * error]))
         } else if is_automatic(&search) {
             let mut models =
                 earlier.map_or(Ok(Vec::new()), |earlier| auto::refit(search, earlier))?;

@@ -8,26 +8,15 @@ use super::space::Candidate;
 use crate::data::shared::partitions;
 use crate::data::zeros;
 use crate::error::Result;
+use crate::gp::exact::Test;
 use crate::gp::noise::Pooled;
 use crate::gp::{Exact, Hyper};
 use crate::surrogate::calibration::{expected_square, variance_shown};
 use crate::surrogate::{Family, Member};
 use ndarray::Array2;
 
-/// The results of leaving out the sites in one way.
-struct Test {
-    sites: Vec<usize>,
-    /// The error at each of them, and the function's variance there over sigma^2.
-    left_out: Vec<(f64, f64)>,
-    /// The number of groups that they were left out in.
-    groups: usize,
-}
-
-impl Test {
-    fn mean_square(&self) -> f64 {
-        self.left_out.iter().map(|(error, _)| error * error).sum::<f64>() / self.sites.len() as f64
-    }
-}
+/// With fewer sites, two models can agree on the runs left out and differ elsewhere.
+pub const LEAST_SITES: f64 = 50.0;
 
 /// A model with its errors at runs that it has not seen.
 pub struct Scored {
@@ -54,20 +43,9 @@ impl Scored {
         let (member, problem) =
             (candidate.condition(exec, plan, size)?, candidate.problem(plan, size));
         let left_out = member.posterior.keep_left_out(exec, &problem)?.to_vec();
-        let single = Test { sites: Vec::from_iter(0..size), left_out, groups: size };
+        let single = Test::of_single_sites(0..size, left_out);
         let partitions = partitions(problem.sites(), &plan.observed.layout.inputs);
-        let groups: Vec<&[usize]> = partitions.iter().flatten().map(Vec::as_slice).collect();
-        let mut results = member.posterior.leave_groups_out(exec, &problem, &groups)?.into_iter();
-        let mut tests = Vec::new();
-        for partition in &partitions {
-            let mut test =
-                Test { sites: Vec::new(), left_out: Vec::new(), groups: partition.len() };
-            for (group, left_out) in partition.iter().zip(&mut results) {
-                test.sites.extend(group.iter().filter(|_| left_out.is_some()));
-                test.left_out.extend(left_out.into_iter().flatten());
-            }
-            tests.extend((!test.sites.is_empty()).then_some(test));
-        }
+        let mut tests = member.posterior.test_partitions(exec, &problem, &partitions)?;
         // The sites of a group count as one, as far as each is predicted better with the others.
         let hardest = tests.iter().max_by(|a, b| a.mean_square().total_cmp(&b.mean_square()));
         let evidence = hardest.map_or(size as f64, |test| {
@@ -92,6 +70,11 @@ impl Scored {
     /// The kind of model.
     pub fn family(&self) -> Family {
         self.member.estimates.family
+    }
+
+    /// Whether its kernel is a product over the inputs, as exact indices need.
+    pub fn is_separable(&self) -> bool {
+        self.member.posterior.hyper.kernel.parts[0].is_separable()
     }
 
     /// The family and the hyperparameters, and nothing that is large.
@@ -132,8 +115,7 @@ impl Scored {
     /// The log of the error that is expected at new points, up to a constant. A kernel that costs
     /// the exact indices must be better by a fifth.
     pub fn score(&self, evidence: f64) -> f64 {
-        let is_separable = self.member.posterior.hyper.kernel.parts[0].is_separable();
-        let handicap = if is_separable { 0.0 } else { 0.2 };
+        let handicap = if self.is_separable() { 0.0 } else { 0.2 };
         let score = self.typical_error(|_, error| error).ln() + self.leverage(evidence) + handicap;
         if score.is_nan() { f64::INFINITY } else { score }
     }
@@ -147,17 +129,11 @@ impl Scored {
 
     /// The sigma^2 that the errors of the least forgiving test call for.
     pub fn variance_shown(&self, pooled: &[Pooled]) -> f64 {
-        let shown = |test: &Test| {
-            let sites = Vec::from_iter(test.sites.iter().map(|&site| pooled[site]));
-            variance_shown(&self.member.posterior.hyper, &sites, &test.left_out, (0.0, 0.0))
-        };
-        self.tests.iter().map(shown).fold(0.0, f64::max)
+        variance_shown(&self.member.posterior.hyper, pooled, &self.tests, (0.0, 0.0))
     }
 
     /// Whether averaging with another model would gain nothing for its time in every prediction.
     pub fn is_like(&self, other: &Self, pooled: &[Pooled]) -> bool {
-        /// With fewer sites, two models can agree on the runs left out and differ elsewhere.
-        const LEAST_SITES: f64 = 50.0;
         /// The squared gap, as a share of the squared error. An average gains a quarter of it.
         const GAP: f64 = 0.1;
         let Exact { hyper, .. } = &self.member.posterior;

@@ -132,7 +132,14 @@ impl Output1 {
         let surrogate = if let Some(Cells1 { neighbours, .. }) = cells {
             ensure!(members.len() == 1, Format, "a member with cells is not alone");
             let process = Box::new(members.remove(0).process);
-            SurrogateRecord::Cells { process, neighbours, blend: 0.0, order: 1, founders: sites }
+            SurrogateRecord::Cells {
+                process,
+                neighbours,
+                blend: 0.0,
+                order: 1,
+                founders: sites,
+                by_groups: false,
+            }
         } else {
             SurrogateRecord::Mixture { members }
         };

@@ -109,6 +109,7 @@ pub enum SurrogateRecord<'a> {
         blend: f64,
         order: u32,
         founders: usize,
+        by_groups: bool,
     },
 }
 
@@ -159,6 +160,7 @@ impl<'a> SurrogateRecord<'a> {
                 blend: cells.cutting.blend,
                 order: cells.cutting.order,
                 founders: cells.cutting.founders,
+                by_groups: cells.locality.by_groups,
             },
         }
     }
@@ -177,7 +179,7 @@ impl<'a> SurrogateRecord<'a> {
                 let members = members.into_iter().map(|member| member.restore(&observed));
                 Box::new(Mixture { members: members.collect::<Result<_>>()?, observed })
             }
-            Self::Cells { process, neighbours, blend, order, founders } => {
+            Self::Cells { process, neighbours, blend, order, founders, by_groups } => {
                 check_neighbours(neighbours)?;
                 within("the blend of the cells", blend, 0.0, 1.0)?;
                 within("the order of the cells' coordinates", order.into(), 1.0, 8.0)?;
@@ -185,8 +187,12 @@ impl<'a> SurrogateRecord<'a> {
                 let cutting = Cutting { blend, order, founders };
                 let (hyper, trend, estimates) = &process.restore(&observed.layout)?;
                 let process = Process { hyper, trend, estimates: *estimates };
-                let locality =
-                    Locality { neighbours, block_neighbours: settings.neighbours, sharers };
+                let locality = Locality {
+                    neighbours,
+                    block_neighbours: settings.neighbours,
+                    sharers,
+                    by_groups,
+                };
                 Box::new(Cells::new(
                     &Exec::new(Some(1), None),
                     observed,

@@ -146,6 +146,22 @@ impl Unseen {
         })
     }
 
+    /// The mean variance of the terms over the box that the runs span.
+    pub fn mean_variance(&self, layout: &Layout) -> f64 {
+        const CELLS: usize = 16;
+        let square = |(k, shape): (usize, Shape)| {
+            let input = &layout.inputs[k];
+            let middle = |cell: usize| {
+                input.low + (cell as f64 + 0.5) / CELLS as f64 * (input.high - input.low)
+            };
+            (0..CELLS).map(|cell| shape.at(middle(cell)).0.powi(2)).sum::<f64>() / CELLS as f64
+        };
+        self.terms
+            .iter()
+            .map(|term| term.size.powi(2) * square(term.first) * term.second.map_or(1.0, square))
+            .sum()
+    }
+
     /// Each term without its coefficient at a point.
     #[inline]
     pub fn at(&self, x: ArrayView1<f64>) -> impl Iterator<Item = f64> {

@@ -1,7 +1,7 @@
 //! The kernels as the manual writes them, one pair of points at a time.
 
 use gpemu::kernel::{Factor, Form, Kernel, Part, Profile};
-use gpemu::ndarray::ArrayView1;
+use gpemu::ndarray::{Array1, ArrayView1};
 
 fn profile_at(profile: Profile, h: f64) -> f64 {
     let [h3, h5, h7] = [3.0_f64, 5.0, 7.0].map(|twice_nu| twice_nu.sqrt() * h);
@@ -16,28 +16,29 @@ fn profile_at(profile: Profile, h: f64) -> f64 {
 }
 
 pub fn kernel_at(kernel: &Kernel, a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
-    let distance = |factor: &Factor| {
+    let gap = |factor: &Factor| {
         let warped = |x: ArrayView1<f64>| {
-            let u = (x[factor.input] - factor.centre) / factor.unit + 0.5;
+            let t =
+                if factor.scale.knee.is_some() { x[factor.input].ln() } else { x[factor.input] };
+            let u = (t - factor.centre) / factor.unit + 0.5;
             u / (u + (-factor.warp / 2.0).exp() * (1.0 - u))
         };
-        let gap = if factor.categorical {
+        if factor.categorical {
             f64::from(a[factor.input] != b[factor.input])
         } else {
             warped(a) - warped(b)
-        };
-        gap.abs() / factor.length
+        }
     };
-    let part_at = |part: &Part| match part.form {
-        Form::Radial => profile_at(
-            part.profile,
-            part.factors.iter().map(|f| distance(f).powi(2)).sum::<f64>().sqrt(),
-        ),
-        Form::Product => part
-            .factors
-            .iter()
-            .map(|f| 1.0 - f.share + f.share * profile_at(part.profile, distance(f)))
-            .product(),
+    let part_at = |part: &Part| {
+        let gaps = Array1::from_iter(part.factors.iter().map(gap));
+        let turned = part.rotation.as_ref().map_or(gaps.clone(), |rotation| rotation.dot(&gaps));
+        let each = part.factors.iter().zip(turned).map(|(f, gap)| (f.share, gap.abs() / f.length));
+        match part.form {
+            Form::Radial => profile_at(part.profile, each.map(|(_, h)| h).fold(0.0, f64::hypot)),
+            Form::Product => {
+                each.map(|(share, h)| 1.0 - share + share * profile_at(part.profile, h)).product()
+            }
+        }
     };
     kernel.parts.iter().map(|part| part.weight * part_at(part)).sum()
 }

@@ -44,8 +44,8 @@ pub(super) fn exact_form(emulator: &Emulator, route: Route) -> Result<Option<Exp
     ensure!(
         form.is_some() || route != Route::Exact,
         Unsupported,
-        "the exact route needs a product kernel and the exact solver: use route 'auto' or \
-         'sampling'"
+        "the exact route needs a product kernel, no log of the output and the exact solver: use \
+         route 'auto' or 'sampling', or fit with kernel_form=product and transform=none"
     );
     Ok(form)
 }

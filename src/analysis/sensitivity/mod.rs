@@ -2,6 +2,7 @@
 
 mod analysis;
 mod bands;
+mod control;
 mod effects;
 mod exact;
 mod extension;

@@ -7,6 +7,7 @@
 //! Every estimate is a product of changes, so a weak input gets a small error.
 
 use super::Settings;
+use super::control::Control;
 use super::indices::{Indices, pairs};
 use crate::emulator::Emulator;
 use crate::error::Result;
@@ -22,8 +23,10 @@ const REPLICATES: usize = 16;
 /// The 97.5% point of Student's t with one degree of freedom fewer than the replicates.
 const STUDENT: f64 = 2.131;
 
-/// The default points in one replicate: as many within these limits as [`WORK`] allows.
-const DEFAULT_POINTS: (usize, usize) = (64, 2048);
+/// The default points in one replicate double within these limits, as far as [`WORK`] allows...
+const DEFAULT_POINTS: (usize, usize) = (64, 8192);
+/// ...until the error is under this.
+const ENOUGH: f64 = 1e-4;
 /// The operations that the default sample aims at.
 const WORK: f64 = 4e10;
 /// The coordinates that are held at one time. Models of many runs are faster on large batches.
@@ -36,6 +39,7 @@ struct Sampler<'a> {
     sets: Vec<Vec<usize>>,
     /// A value of f, from which the others are measured.
     origin: f64,
+    control: Control,
     exec: &'a Exec<'a>,
 }
 
@@ -50,12 +54,12 @@ struct Sums {
 }
 
 impl Sums {
-    fn add(&mut self, other: &Self) {
-        add_scaled(&mut self.moments, 1.0, &other.moments);
-        add_scaled(&mut self.main, 1.0, &other.main);
-        add_scaled(&mut self.total, 1.0, &other.total);
-        add_scaled(&mut self.shapley, 1.0, &other.shapley);
-        add_scaled(&mut self.second_order, 1.0, &other.second_order);
+    fn add(&mut self, factor: f64, other: &Self) {
+        add_scaled(&mut self.moments, factor, &other.moments);
+        add_scaled(&mut self.main, factor, &other.main);
+        add_scaled(&mut self.total, factor, &other.total);
+        add_scaled(&mut self.shapley, factor, &other.shapley);
+        add_scaled(&mut self.second_order, factor, &other.second_order);
     }
 }
 
@@ -88,12 +92,18 @@ impl Sampler<'_> {
         points.filter(|_| self.settings.shapley).map(order_of).collect()
     }
 
-    fn add_block(&self, sequence: Sequence, points: Range<usize>, sums: &mut Sums) -> Result<()> {
+    /// Adds some points to the sums of the prediction, and to those of its control.
+    fn add_block(
+        &self,
+        sequence: Sequence,
+        points: Range<usize>,
+        [sums, control]: &mut [Sums; 2],
+    ) -> Result<()> {
         let (count, inputs) = (points.len(), self.laws.len());
         let halves = sequence.draw_two(self.laws, points.clone())?;
+        self.add_values(&self.control.values(sequence, points.clone(), &self.sets)?, &[], control);
         let orders = self.orders(sequence, points);
         let mut batch = hybrids(&halves, &self.sets, 0..count)?;
-        let walk_starts = batch.nrows();
         let mut walker = halves[0].clone();
         for step in (0..inputs).filter(|_| self.settings.shapley) {
             for (i, order) in orders.iter().enumerate() {
@@ -103,8 +113,15 @@ impl Sampler<'_> {
         }
         let mut values = self.emulator.means(self.exec, batch.view())?;
         values.iter_mut().for_each(|value| *value -= self.origin);
-        let (values, walks) = values.split_at(walk_starts);
+        self.add_values(&values, &orders, sums);
+        Ok(())
+    }
 
+    /// Adds the values at the hybrids of some points, and then at the steps of any walks.
+    fn add_values(&self, values: &[f64], orders: &[Vec<usize>], sums: &mut Sums) {
+        let inputs = self.laws.len();
+        let (values, walks) = values.split_at(values.len() - inputs * orders.len());
+        let count = values.len() / (2 + 2 * self.sets.len());
         let (both, at) = (&values[..2 * count], values.chunks(count).collect::<Vec<_>>());
         sums.moments[0] += 0.5 * both.iter().sum::<f64>();
         sums.moments[1] += 0.5 * dot(both, both);
@@ -124,7 +141,42 @@ impl Sampler<'_> {
                 before = after;
             }
         }
-        Ok(())
+    }
+
+    /// What the sums of the control come to for each point, but for the error of sampling.
+    fn expected(&self) -> Sums {
+        let Indices { mean, variance, main, total, second_order, .. } =
+            self.control.parts(&self.sets, self.settings.second_order);
+        Sums {
+            moments: vec![mean, variance + mean * mean],
+            main,
+            total,
+            second_order,
+            ..self.zeros()
+        }
+    }
+
+    /// The indices from the sums of each replicate, with their error by the jackknife.
+    fn estimate(&self, replicates: &[Sums], points: usize) -> Result<Indices> {
+        let without = |left_out: usize| {
+            let mut sums = self.zeros();
+            let kept: Vec<_> = (0..REPLICATES).filter(|&r| r != left_out).collect();
+            kept.iter().for_each(|&r| sums.add(1.0, &replicates[r]));
+            self.indices(&sums, points * kept.len())
+        };
+        let mut indices = without(REPLICATES)?;
+        let mut squares = vec![0.0; indices.shares().count()];
+        for left_out in 0..REPLICATES {
+            let others = without(left_out)?;
+            for (square, (own, all)) in
+                squares.iter_mut().zip(others.shares().zip(indices.shares()))
+            {
+                *square += (own - all).powi(2);
+            }
+        }
+        let largest = squares.into_iter().fold(0.0, f64::max);
+        indices.error = STUDENT * (largest * (1.0 - 1.0 / REPLICATES as f64)).sqrt();
+        Ok(indices)
     }
 
     fn indices(&self, sums: &Sums, points: usize) -> Result<Indices> {
@@ -154,39 +206,42 @@ pub fn sampled_indices(
 ) -> Result<Indices> {
     let sets = settings.sets(laws.len());
     let work_of = |means: usize| emulator.mean_work() * (REPLICATES * means) as f64;
-    let points = match settings.samples {
-        Some(samples) => samples.div_ceil(REPLICATES).next_power_of_two().min(MAX_POINTS),
-        None => power_of_two(WORK / work_of(2 + 2 * laws.len()), DEFAULT_POINTS),
+    let (mut points, most) = match settings.samples {
+        Some(samples) => {
+            [samples.div_ceil(REPLICATES).next_power_of_two().min(MAX_POINTS); 2].into()
+        }
+        None => {
+            (DEFAULT_POINTS.0, power_of_two(WORK / work_of(2 + 2 * laws.len()), DEFAULT_POINTS))
+        }
     };
     let medians: Vec<f64> = laws.iter().map(|law| law.quantile(0.5)).collect();
     let origin = emulator.means(exec, aview1(&medians).insert_axis(Axis(0)))?[0];
-    let sampler = Sampler { emulator, laws, settings, sets, origin, exec };
-    exec.plan(work_of(points * sampler.variants()));
-    let mut replicates = vec![sampler.zeros(); REPLICATES];
-    for (sums, sequence) in replicates.iter_mut().zip(Sequence::replicates(settings.seed)) {
-        for block in blocks(points, BATCH.div_ceil(sampler.variants() * laws.len())) {
-            let work = emulator.mean_work() * (block.len() * sampler.variants()) as f64;
-            sampler.add_block(sequence, block, sums)?;
-            exec.advance(work)?;
+    let control = Control::new(emulator, laws, (&medians, origin), exec)?;
+    let sampler = Sampler { emulator, laws, settings, sets, origin, control, exec };
+    exec.plan(work_of(most * sampler.variants()));
+    let (mut replicates, mut done) = (vec![[sampler.zeros(), sampler.zeros()]; REPLICATES], 0);
+    loop {
+        for (sums, sequence) in replicates.iter_mut().zip(Sequence::replicates(settings.seed)) {
+            for block in blocks(points - done, BATCH.div_ceil(sampler.variants() * laws.len())) {
+                let work = emulator.mean_work() * (block.len() * sampler.variants()) as f64;
+                sampler.add_block(sequence, done + block.start..done + block.end, sums)?;
+                exec.advance(work)?;
+            }
         }
-    }
-
-    // The jackknife: leave each replicate out in turn.
-    let without = |left_out: usize| {
-        let mut sums = sampler.zeros();
-        let kept: Vec<_> = (0..REPLICATES).filter(|&r| r != left_out).collect();
-        kept.iter().for_each(|&r| sums.add(&replicates[r]));
-        sampler.indices(&sums, points * kept.len())
-    };
-    let mut indices = without(REPLICATES)?;
-    let mut squares = vec![0.0; indices.shares().count()];
-    for left_out in 0..REPLICATES {
-        let others = without(left_out)?;
-        for (square, (own, all)) in squares.iter_mut().zip(others.shares().zip(indices.shares())) {
-            *square += (own - all).powi(2);
+        let mut sums = Vec::from_iter(replicates.iter().map(|[own, _]| own.clone()));
+        let (plain, expected) = (sampler.estimate(&sums, points)?, sampler.expected());
+        for (sums, [_, control]) in sums.iter_mut().zip(&replicates) {
+            sums.add(-1.0, control);
+            sums.add(points as f64, &expected);
         }
+        // A control that is unlike the prediction only adds to the error, and may overflow.
+        let controlled = sampler.estimate(&sums, points).ok();
+        let is_better =
+            |own: &Indices| own.variance > 0.0 && plain.variance > 0.0 && own.error < plain.error;
+        let best = controlled.filter(is_better).unwrap_or(plain);
+        if points >= most || best.error < ENOUGH {
+            return Ok(best);
+        }
+        (done, points) = (points, 2 * points);
     }
-    let largest = squares.into_iter().fold(0.0, f64::max);
-    indices.error = STUDENT * (largest * (1.0 - 1.0 / REPLICATES as f64)).sqrt();
-    Ok(indices)
 }

@@ -13,7 +13,7 @@ use crate::inputs::Sequence;
 use crate::inputs::{Region, Taken};
 use crate::numeric::exec::Exec;
 use crate::surrogate::Surrogate;
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 
 /// The most runs in a batch.
 const MAX_BATCH: usize = 10_000;
@@ -100,8 +100,7 @@ fn gain((goal, threshold): (Goal, Option<f64>), emulator: &Emulator) -> Result<G
 }
 
 /// The sites at which another run could tell nothing new. Noise that was only inferred may be a
-/// deterministic simulator's roughness, so unless `lenient` it does not count. A run that was set
-/// aside is worth making again.
+/// deterministic simulator's roughness, so unless `lenient` it does not count.
 fn settled_sites(targets: &[&Emulator], lenient: bool) -> Array2<f64> {
     let runs = &targets[0].runs;
     let mut is_open = vec![false; runs.sites.nrows()];
@@ -114,7 +113,11 @@ fn settled_sites(targets: &[&Emulator], lenient: bool) -> Array2<f64> {
         {
             is_exact[runs.site_of_run[row]] = !has_noise || observed.pooled[site].noise == 0.0;
         }
-        omitted.redundant.iter().for_each(|&row| is_exact[runs.site_of_run[row]] |= !has_noise);
+        omitted
+            .redundant
+            .iter()
+            .chain(&omitted.outliers)
+            .for_each(|&row| is_exact[runs.site_of_run[row]] |= !has_noise);
         is_open.iter_mut().zip(is_exact).for_each(|(is_open, is_exact)| *is_open |= !is_exact);
     }
     runs.sites.select(Axis(0), &Vec::from_iter((0..is_open.len()).filter(|&site| !is_open[site])))
@@ -148,12 +151,49 @@ pub fn suggest(
         Chooser { exec, region, candidates, gain: gain((goal, settings.threshold), targets[0])? };
 
     let mut choices = Choices { points: none, rows: Vec::new(), taken };
+    chooser.check_set_aside(targets[0], count, &mut choices);
+    let pending = ndarray::concatenate![Axis(0), pending, choices.points];
     let seed = seed ^ ((runs.x.nrows() + pending.nrows()) as u64) << 32;
     chooser.fill(&targets, (count, pending), seed, &mut choices)?;
     Ok(Suggestion { points: choices.points, rows: chooser.candidates.map(|_| choices.rows) })
 }
 
 impl Chooser<'_> {
+    /// Starts a search beside any run that would be its best, had the fit not set it aside. If the
+    /// new run bears it out, both count. A value that several runs share is a sentinel.
+    fn check_set_aside(&self, emulator: &Emulator, count: usize, choices: &mut Choices) {
+        /// The step, as a share of the way to the best of the other runs.
+        const STEP: f64 = 1e-3;
+        let (Gain::Improvement { sign, .. }, None) = (self.gain, &self.candidates) else { return };
+        let (runs, y) = (&emulator.runs, emulator.runs.y.column(emulator.output));
+        let kept = emulator.omitted.kept(y.len()).into_iter();
+        let best = kept
+            .max_by(|&a, &b| (sign * y[a]).total_cmp(&(sign * y[b])))
+            .expect("some runs are kept");
+        for &row in &emulator.omitted.outliers {
+            let step = |k: usize| {
+                if runs.inputs[k].is_categorical() {
+                    0.0
+                } else {
+                    STEP * (runs.x[(best, k)] - runs.x[(row, k)])
+                }
+            };
+            let point = Array1::from_shape_fn(runs.inputs.len(), |k| runs.x[(row, k)] + step(k));
+            let is_beside = |x: ArrayView1<f64>| {
+                (0..x.len())
+                    .all(|k| (x[k] - runs.x[(row, k)]).abs() <= 10.0 * STEP * runs.inputs[k].unit())
+            };
+            let is_like =
+                |other: usize| other != row && (y[other] == y[row] || is_beside(runs.x.row(other)));
+            let is_open = choices.rows.len() < count
+                && self.region.contains(point.view())
+                && choices.allows(point.view());
+            if sign * y[row] > sign * y[best] && is_open && !(0..y.len()).any(is_like) {
+                choices.add(point.view(), row);
+            }
+        }
+    }
+
     /// Chooses in rounds, each under surrogates that are told of all the runs before it.
     fn fill(
         &self,

@@ -10,14 +10,61 @@ use crate::gp::Problem;
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::{Cholesky, add_square};
 use crate::numeric::matrix::{Matrix, padded};
+use std::ops::Range;
 
 /// The error and the variance at each site of a group.
 type LeftOut = Option<Vec<(f64, f64)>>;
 
+/// The results of leaving out sites in one way.
+#[derive(Debug)]
+pub struct Test {
+    /// The sites that were predicted.
+    pub sites: Vec<usize>,
+    /// The error at each of them, and the function's variance there over sigma^2.
+    pub left_out: Vec<(f64, f64)>,
+    /// The number of groups that they were left out in.
+    pub groups: usize,
+}
+
+impl Test {
+    /// That of leaving out each of some sites by itself.
+    pub fn of_single_sites(sites: Range<usize>, left_out: Vec<(f64, f64)>) -> Self {
+        Self { groups: sites.len(), sites: sites.collect(), left_out }
+    }
+
+    /// The mean of the squared errors.
+    pub fn mean_square(&self) -> f64 {
+        self.left_out.iter().map(|(error, _)| error * error).sum::<f64>()
+            / self.sites.len().max(1) as f64
+    }
+}
+
 impl Exact {
+    /// A test for each way of cutting the sites into groups, if any of its groups can be left out.
+    pub fn test_partitions(
+        &self,
+        exec: &Exec,
+        problem: &Problem,
+        partitions: &[Vec<Vec<usize>>],
+    ) -> Result<Vec<Test>> {
+        let groups: Vec<&[usize]> = partitions.iter().flatten().map(Vec::as_slice).collect();
+        let (mut results, mut tests) =
+            (self.leave_groups_out(exec, problem, &groups)?.into_iter(), Vec::new());
+        for partition in partitions {
+            let mut test =
+                Test { sites: Vec::new(), left_out: Vec::new(), groups: partition.len() };
+            for (group, left_out) in partition.iter().zip(&mut results) {
+                test.sites.extend(group.iter().filter(|_| left_out.is_some()));
+                test.left_out.extend(left_out.into_iter().flatten());
+            }
+            tests.extend((!test.sites.is_empty()).then_some(test));
+        }
+        Ok(tests)
+    }
+
     /// For each group, what [`Self::leave_one_out`] gives at each of its sites when all of them are
     /// left out. It is `None` where the other sites do not settle the trend.
-    pub fn leave_groups_out(
+    fn leave_groups_out(
         &self,
         exec: &Exec,
         problem: &Problem,

@@ -15,6 +15,7 @@ use crate::numeric::linalg::Cholesky;
 use crate::numeric::matrix::{LANES, Matrix, describe_bytes, has_room};
 use crate::numeric::simd::dot;
 pub use functional::Functionals;
+pub use groups::Test;
 pub use likelihood::ExactLikelihood;
 use ndarray::{ArrayView1, s};
 use once_cell::sync::OnceCell;

@@ -21,6 +21,7 @@ use crate::numeric::matrix::Matrix;
 use ndarray::{ArrayView1, ArrayView2, s};
 use once_cell::sync::OnceCell;
 use solution::{Solution, Surroundings};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use store::Store;
 
@@ -36,6 +37,8 @@ pub struct Locality {
     pub block_neighbours: Option<usize>,
     /// The number of surrogates that share the room for factors.
     pub sharers: usize,
+    /// Whether calibration leaves out together the sites that share the value of an input.
+    pub by_groups: bool,
 }
 
 /// How space is cut into cells.
@@ -144,6 +147,16 @@ impl Cells {
     /// The number of cells that have been conditioned on their sites so far.
     pub fn solved_count(&self) -> usize {
         self.tree.cover(0).into_iter().filter(|&cell| self.solutions[cell].get().is_some()).count()
+    }
+
+    /// The RMS error to expect at new points, as the cells of a few leading sites show it.
+    pub fn expected_error(&self, exec: &Exec) -> Result<f64> {
+        const FEW: usize = 8;
+        let sites = self.observed.layout.sites.rows().into_iter().take(FEW);
+        let cells = Vec::from_iter(BTreeSet::from_iter(sites.map(|x| self.tree.leaf(x))));
+        let squares =
+            self.visit(exec, (&cells, 0.0), false, |_, patch| Ok(patch.solution.mean_square))?;
+        Ok((squares.iter().sum::<f64>() / cells.len() as f64).sqrt())
     }
 
     fn process(&self) -> Process<'_> {

@@ -1,16 +1,19 @@
 //! One cell's model, which is made when a point first comes near it.
 
 use super::{Cells, ROOT};
+use crate::data::shared::partitions;
 use crate::error::Result;
-use crate::gp::noise::Noise;
+use crate::gp::exact::Test;
+use crate::gp::noise::{Noise, Pooled};
 use crate::gp::trend::Trend;
 use crate::gp::vecchia::Neighbourhood;
-use crate::gp::{Exact, Factored};
+use crate::gp::{Exact, Factored, Problem};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::surrogate::average::Average;
 use crate::surrogate::calibration::variance_shown;
 use crate::surrogate::{Block, Estimates, Family, Member};
+use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
 
@@ -35,6 +38,8 @@ pub struct Solution {
     pub estimates: Estimates,
     /// The error and the variance of leaving out each of its own sites.
     pub left_out: Vec<(f64, f64)>,
+    /// The mean squared error that is expected at new points in the cell.
+    pub mean_square: f64,
 }
 
 /// A cell's model, ready to predict.
@@ -71,16 +76,44 @@ impl Cells {
         m * m * (m / 3.0 + self.hyper.kernel.work() / 2.0) + 1e4
     }
 
-    /// The estimates, scaled to the errors of leaving out each of a cell's own sites.
-    fn calibrate(&self, neighbourhood: &Neighbourhood, left_out: &[(f64, f64)]) -> Estimates {
+    /// The results of leaving out a cell's own sites in groups, for each input whose values they
+    /// share. The steps of a sweep predict each other far better than they do a new sweep.
+    fn group_tests(
+        &self,
+        exec: &Exec,
+        posterior: &Exact,
+        problem: &Problem,
+        own: &Range<usize>,
+    ) -> Result<Vec<Test>> {
+        if !self.locality.by_groups || self.estimates.family == Family::Textbook {
+            return Ok(Vec::new());
+        }
+        let mut partitions = partitions(problem.sites(), &self.observed.layout.inputs);
+        for groups in &mut partitions {
+            groups.retain(|group| group.iter().any(|site| own.contains(site)));
+        }
+        let mut tests = posterior.test_partitions(exec, problem, &partitions)?;
+        for test in &mut tests {
+            (test.sites, test.left_out) = test
+                .sites
+                .iter()
+                .zip(&test.left_out)
+                .filter(|(site, _)| own.contains(site))
+                .map(|(&site, &result)| (site, result))
+                .unzip();
+        }
+        tests.retain(|test| !test.sites.is_empty());
+        Ok(tests)
+    }
+
+    /// The estimates, scaled to the errors of the least forgiving of some tests.
+    fn calibrate(&self, pooled: &[Pooled], tests: &[Test]) -> Estimates {
         /// Errors of just the expected size, which steady a small cell.
         const IMAGINED: f64 = 2.0;
-        let (mut estimates, own) =
-            (self.estimates, &neighbourhood.pooled[neighbourhood.own.clone()]);
-        let variance = estimates.variance();
+        let (mut estimates, variance) = (self.estimates, self.estimates.variance());
         if variance > 0.0 && estimates.family != Family::Textbook {
             let factor =
-                variance_shown(&self.hyper, own, left_out, (variance, IMAGINED)) / variance;
+                variance_shown(&self.hyper, pooled, tests, (variance, IMAGINED)) / variance;
             estimates.widening *= factor;
             if !matches!(self.observed.assumed.noise, Noise::Known(_)) {
                 estimates.noise *= factor;
@@ -136,10 +169,15 @@ impl Cells {
             0 => Vec::new(),
             _ => posterior.leave_out_from(exec, &problem, neighbourhood.own.start)?,
         };
+        let mut tests = self.group_tests(exec, &posterior, &problem, &neighbourhood.own)?;
+        if tests.is_empty() {
+            tests.push(Test::of_single_sites(neighbourhood.own.clone(), left_out.clone()));
+        }
         let solution = Solution {
+            mean_square: tests.iter().map(Test::mean_square).fold(0.0, f64::max),
             trend: factored.gls.fitted(&trend),
             weights: posterior.weights.column(0).to_vec(),
-            estimates: self.calibrate(&neighbourhood, &left_out),
+            estimates: self.calibrate(&neighbourhood.pooled, &tests),
             left_out,
         };
         Ok((solution, factored))
