@@ -83,7 +83,7 @@ pub static TABLE: &[Spec] = &[
         "Searches of the likelihood. The first is the library's own; the rest start at random, on all the runs."),
     spec("seed", &[Fit, Simulate, Sensitivity, Effects, Propagate, Design, Suggest], Integer(0..=i64::MAX, |o, v| (o.seed, o.fit.seed, o.sensitivity.seed) = (v, v, v), &[|o| Some(o.seed as usize), |o| Some(o.fit.seed as usize), |o| Some(o.sensitivity.seed as usize)]), "0",
         "The seed of whatever is drawn at random."),
-    spec("include_noise", &[Predict, Simulate, LeaveOneOut, CrossValidate, Validate, Propagate, PlotSlice], Flag(|o, v| o.include_noise = v), "1",
+    spec("include_noise", &[Predict, Simulate, LeaveOneOut, CrossValidate, Validate, Propagate, Suggest, PlotSlice], Flag(|o, v| o.include_noise = v), "1",
         "1 for the uncertainty of a new run, 0 for that of the underlying function."),
     spec("noise_only", &[Predict, PlotSlice], Flag(|o, v| o.noise_only = v), "0",
         "1 makes the sd that of the noise alone. A slice then draws that sd in place of the mean."),

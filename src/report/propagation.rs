@@ -66,6 +66,7 @@ fn statistics(
     let names = probabilities.iter().map(|&p| format!("{} quantile", percent(p)));
     rows.extend(names.zip(own.quantiles.iter().copied()));
     rows.extend(own.tail.zip(threshold).map(|(Tail { below, above, .. }, t)| {
+        let t = brief(t, own.sd.value / 100.0);
         if above.value < below.value {
             (format!("P(above {t})"), above)
         } else {

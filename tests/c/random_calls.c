@@ -12,8 +12,9 @@ static const char *const WORDS[] = {"auto",      "ml",       "reml",        "non
                                     "x2",        "x3",       "minimum",     "maximum",  "y1",
                                     "",          "%s%n",     "é",           "\xff"};
 static const char *const LAWS[] = {
-    "uniform", "normal", "truncated_normal", "log_normal", "log_uniform", "gumbel", "weibull", "gamma", "exponential", "integer", "triangular",
-    "beta",    "fixed",  "sample",           "weighted",   "cauchy"};
+    "uniform", "normal",  "truncated_normal", "log_normal",  "log_uniform", "triangular",
+    "beta",    "fixed",   "sample",           "weighted",    "cauchy",      "gumbel",
+    "gamma",   "weibull", "integer",          "exponential"};
 static const double ODD[] = {0,    -1,    1e-300, 5e-324,   1e300,    -1e308,
                              1e15, 1e-15, NAN,    INFINITY, -INFINITY};
 

@@ -3,6 +3,7 @@
 mod analysis;
 mod bands;
 mod conditional;
+mod control;
 mod dependent;
 mod effects;
 mod exact;
