@@ -281,6 +281,11 @@ gp_status gp_outside(const gp_model *model,
                      const gp_options *options,
                      int32_t *outside);
 
+// The distribution of each output under that of the inputs. Reports "output_mean", "output_sd",
+// "quantiles", "histogram" and, given a "threshold", the probabilities "below" and "above" it. Each
+// has "_lower" and "_upper" ends, which hold the emulator's uncertainty and the error of sampling.
+gp_status gp_propagate(const gp_model *model, const gp_options *options, gp_report **out);
+
 // Reads an array by name.
 gp_status gp_report_array(const gp_report *report, const char *name, gp_matrix *out);
 
@@ -299,7 +304,7 @@ gp_status gp_report_entry(const gp_report *report, size_t index, gp_entry *out);
 // Frees a report. NULL is allowed.
 void gp_report_free(gp_report *report);
 
-// Shares each output's variance among independent inputs. Reports the Sobol indices "main" and
+// Shares each output's variance among the inputs. Reports the Sobol indices "main" and
 // "total", "output_mean", "output_variance" and a ranked "table"; options add pairs, Shapley
 // effects, groups and intervals.
 gp_status gp_sensitivity(const gp_model *model, const gp_options *options, gp_report **out);

@@ -171,7 +171,7 @@ fn runs_with_a_modest_correlation_earn_a_warning_until_it_is_stated() {
         assert!((x.column(0).dot(&x.column(1)) / count as f64 - correlation).abs() < 0.05);
         let textbook = with(|o| o.fit.method = gpemu::fit::Method::Ml);
         let model = fit(&x, &run(&x, |x| x[0] - x[1] + 0.7 * x[2]), &textbook);
-        let warnings = |options| model.sensitivity(options).unwrap().warnings.join("\n");
+        let warnings = |options: &Options| model.sensitivity(options).unwrap().warnings.join("\n");
         assert!(warnings(&Options::default()).contains("dependent inputs: 'x1', 'x2'. "));
         assert!(!warnings(&stated).contains("dependent"));
     }

@@ -4,7 +4,8 @@ use super::{Model, Options};
 use crate::analysis::propagate::{self, Propagated, Request, Tail};
 use crate::analysis::sensitivity::doubts_about;
 use crate::analysis::suggest::{conform, named_outputs};
-use crate::error::Result;
+use crate::emulator::Emulator;
+use crate::error::{Result, brief};
 use crate::inputs::{Law, Stated};
 use crate::warning::Concern;
 
@@ -46,7 +47,7 @@ impl Model {
 
     /// The sides of the options' threshold for one emulator, as [`Self::propagate`] finds them.
     pub(super) fn tail_of(
-        emulator: &crate::emulator::Emulator,
+        emulator: &Emulator,
         law: &Law,
         options: &Options,
     ) -> Result<Option<Tail>> {
@@ -67,6 +68,16 @@ impl Model {
             .iter()
             .filter(|one| matches!(one.concern, Concern::Unresolved | Concern::Unseen));
         warnings.extend(doubts.map(|warning| warning.message.clone()));
+        let rarest = probabilities.iter().map(|p| p.min(1.0 - p)).fold(1.0, f64::min);
+        if let Some(rows) =
+            law.rows().map(|rows| rows.nrows()).filter(|&rows| rarest * (rows as f64) < 1.0)
+        {
+            warnings.push(format!(
+                "the {rows} rows of input_sample cannot show a tail of {}: that quantile and its \
+                 interval stop at the most extreme row",
+                brief(rarest, 1.0)
+            ));
+        }
         let (mut outputs, mut is_noisy) = (Vec::new(), false);
         for emulator in named_outputs(&self.emulators, options.suggest.outputs.as_deref())? {
             let mut own = propagate::propagate(&exec, emulator, &request)?;

@@ -32,8 +32,10 @@ pub fn design(Design { names, levels, points, law }: Design) -> Report {
 /// The next `count` runs, and what the model expects of them.
 pub fn suggestion(model: &Model, count: usize, options: &Options) -> Result<Report> {
     let (suggestion, exec) = (model.suggest(count, options)?, options.exec());
-    let each =
-        model.emulators.iter().map(|e| e.means_and_sds(&exec, suggestion.points.view(), options.include_noise));
+    let each = model
+        .emulators
+        .iter()
+        .map(|e| e.means_and_sds(&exec, suggestion.points.view(), options.include_noise));
     let (means, sds): (Vec<_>, Vec<_>) = each.collect::<Result<_>>()?;
     let mut report = assuming(&model.runs, &suggestion.law, Vec::new());
     add_points(&mut report, suggestion.points, model.runs.inputs.iter().map(|input| &input.levels));

@@ -7,6 +7,7 @@
 
 mod estimates;
 mod paths;
+mod proposal;
 mod sample;
 mod search;
 
@@ -20,7 +21,7 @@ use estimates::Estimator;
 pub use estimates::{Curve, Estimate, Histogram, Tail};
 use ndarray::Array2;
 use sample::{REPLICATES, Sample, Space};
-use search::{Proposal, Target};
+use search::Target;
 
 /// The most quantiles in one call.
 const MAX_QUANTILES: usize = 1000;
@@ -133,13 +134,13 @@ fn survey<'a>(
         Ok((estimator, tail))
     };
     if let Some(samples) = request.samples {
-        return estimate(samples.div_ceil(REPLICATES).next_power_of_two().max(Proposal::PARTS));
+        return estimate(samples.div_ceil(REPLICATES).next_power_of_two().max(proposal::SLOTS));
     }
     let (estimator, tail) = estimate(default_points(surrogate))?;
     // There is no gain in sampling much more closely than the emulator knows.
     let excess = tail.map_or(0.0, |tail| tail.sampling / WANTED_ERROR.max(tail.doubt / 3.0));
     if excess > 1.0 && request.law.rows().is_none() {
-        let growth = power_of_two(2.0 * excess * excess, (2, MOST_GROWTH));
+        let growth = power_of_two((excess * excess).ceil(), (2, MOST_GROWTH));
         return estimate(growth * default_points(surrogate));
     }
     Ok((estimator, tail))

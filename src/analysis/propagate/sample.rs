@@ -1,15 +1,13 @@
 //! Weighted points that stand for the law of the inputs, in the order of their predictions.
 
-use super::search::{Proposal, gap};
+use super::proposal::Proposal;
 use crate::data::zeros;
 use crate::error::{Result, ensure};
-use crate::inputs::distribution::normal_quantile;
 use crate::inputs::{Law, Sequence};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::try_zeros;
-use crate::numeric::simd::dot;
 use crate::surrogate::{Block, Surrogate};
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use rand_distr::StandardNormal;
 
@@ -79,26 +77,13 @@ impl Space<'_> {
         each: usize,
         seed: u64,
     ) -> Result<(Array2<f64>, Vec<f64>)> {
-        let (width, mut scores) = (self.width(), zeros(each * proposals.len(), self.width())?);
+        let mut scores = zeros(each * proposals.len(), self.width())?;
         let blocks = scores.axis_chunks_iter_mut(Axis(0), each).zip(Sequence::replicates(seed));
-        for (Proposal(parts), (mut block, sequence)) in proposals.iter().zip(blocks) {
+        for (proposal, (block, sequence)) in proposals.iter().zip(blocks) {
             self.exec.poll()?;
-            for ((i, k), score) in block.indexed_iter_mut() {
-                let (centre, sd) = &parts[i * parts.len() / each];
-                *score = centre[k] + sd * normal_quantile(sequence.unit(i, k));
-            }
+            proposal.draw(sequence, block);
         }
-        let weigh = |u: &[f64]| {
-            let own = dot(u, u);
-            let ratio = |(centre, sd): &(Vec<f64>, f64)| {
-                let log_size = if *sd == 1.0 { 0.0 } else { width as f64 * sd.ln() };
-                (0.5 * (own - gap(u, centre) / (sd * sd)) - log_size).exp()
-            };
-            let mean = |Proposal(parts): &Proposal| {
-                parts.iter().map(ratio).sum::<f64>() / parts.len() as f64
-            };
-            proposals.iter().map(mean).sum::<f64>().recip()
-        };
+        let weigh = |u: &[f64]| proposals.iter().map(|one| one.ratio(u)).sum::<f64>().recip();
         let mut weights = Vec::from_iter(scores.outer_iter().map(|u| weigh(&u.to_vec())));
         let total = REPLICATES as f64 * weights.iter().sum::<f64>();
         weights.iter_mut().for_each(|weight| *weight /= total);
@@ -125,7 +110,7 @@ impl Space<'_> {
                 .zip(noises.axis_chunks_iter_mut(Axis(0), size));
             let draw = |(seed, (mut points, mut noises)): (
                 u64,
-                (ndarray::ArrayViewMut2<f64>, ndarray::ArrayViewMut2<f64>),
+                (ArrayViewMut2<f64>, ArrayViewMut2<f64>),
             )| {
                 let (scores, weights) = self.replicate(proposals, each, seed)?;
                 points.assign(&self.law.points(scores.view())?);

@@ -1,12 +1,12 @@
-//! Finding a tail by subset simulation (Au and Beck 2001), and a proposal that covers it.
+//! Finding a tail by subset simulation (Au and Beck 2001).
 //!
 //! Particles are independent normal scores: one for each input, one for the noise, and one for the
 //! emulator's error. With the last, the search also finds where the simulator may cross a level
 //! that the prediction does not.
 
+use super::proposal::Proposal;
 use super::sample::Space;
 use crate::error::Result;
-use crate::numeric::simd::dot;
 use ndarray::{Array2, Axis, s};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use rand_distr::StandardNormal;
@@ -21,8 +21,6 @@ const CHAINS: usize = 256;
 const LENGTH: usize = 8;
 /// The share of moves that the chains aim to accept (Papaioannou et al. 2015).
 const ACCEPTED: f64 = 0.44;
-/// The particles that a centre needs for each score, if its own error is to cost little.
-const PER_SCORE: usize = 8;
 
 /// A tail to be found.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,58 +44,6 @@ impl Target {
         }
         all
     }
-}
-
-/// An equal mixture of normal distributions over the scores, each a centre and an sd.
-pub struct Proposal(pub Vec<(Vec<f64>, f64)>);
-
-impl Proposal {
-    /// The parts of a tail's mixture.
-    pub const PARTS: usize = 16;
-
-    /// Parts of unit variance on clusters of the particles, and a wide one at the origin, which
-    /// reaches as far in every direction in case the search has missed one.
-    fn around(particles: &Array2<f64>) -> Self {
-        let (count, width) = particles.dim();
-        let centres = cluster(particles, (count / (PER_SCORE * width)).clamp(1, Self::PARTS - 1));
-        let reach = centres.iter().map(|c| dot(c, c)).sum::<f64>() / centres.len() as f64;
-        let wide = (vec![0.0; width], (1.0 + reach / width as f64).sqrt());
-        let parts = centres.into_iter().cycle().take(Self::PARTS - 1).map(|centre| (centre, 1.0));
-        Self(parts.chain([wide]).collect())
-    }
-}
-
-/// The squared distance between two points.
-pub fn gap(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
-}
-
-/// Lloyd's k-means, from the particles that are farthest apart, so that a small mode gets a centre.
-fn cluster(particles: &Array2<f64>, count: usize) -> Vec<Vec<f64>> {
-    const ROUNDS: usize = 6;
-    let rows = Vec::from_iter(particles.outer_iter().map(|row| row.to_vec()));
-    let (mut centres, mut gaps) = (Vec::new(), vec![f64::INFINITY; rows.len()]);
-    for _ in 0..count {
-        let far = (0..rows.len()).max_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0);
-        gaps.iter_mut()
-            .zip(&rows)
-            .for_each(|(least, row)| *least = least.min(gap(row, &rows[far])));
-        centres.push(rows[far].clone());
-    }
-    for _ in 0..ROUNDS {
-        let mut sums = vec![(vec![0.0; particles.ncols()], 0.0); count];
-        for row in &rows {
-            let gaps = centres.iter().map(|centre| gap(row, centre)).enumerate();
-            let (sum, members) =
-                &mut sums[gaps.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |c| c.0)];
-            sum.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
-            *members += 1.0;
-        }
-        for (centre, (sum, members)) in centres.iter_mut().zip(sums).filter(|one| one.1.1 > 0.0) {
-            *centre = sum.iter().map(|sum| sum / members).collect();
-        }
-    }
-    centres
 }
 
 /// Particles, and the latent output of each.
@@ -191,14 +137,14 @@ impl Search<'_> {
 impl Space<'_> {
     /// The proposals for the bulk and for the tails of some targets.
     pub fn proposals(&self, targets: &[Target], seed: u64) -> Result<Vec<Proposal>> {
-        let mut all = vec![Proposal(vec![(vec![0.0; self.width()], 1.0)])];
+        let mut all = vec![Proposal::bulk(self.width())];
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         for &target in targets.iter().filter(|_| self.law.rows().is_none()) {
             for doubts in [true, false] {
                 let random = Xoshiro256PlusPlus::seed_from_u64(random.random());
                 let mut search = Search { space: self, doubts, random, stride: 0.6 };
                 let Some(Population { scores, .. }) = search.descend(target)? else { continue };
-                all.push(Proposal::around(&scores.slice(s![.., ..self.width()]).to_owned()));
+                all.push(Proposal::around(scores.slice(s![.., ..self.width()])));
                 // Unless the particles lean on the error, they cover the prediction's own tail too.
                 if scores.column(self.width()).mean().is_some_and(|lean| lean.abs() < 0.5) {
                     break;
