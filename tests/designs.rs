@@ -74,7 +74,7 @@ fn one_input_at_a_time_leaves_interactions_open_and_says_so() {
     let simulator =
         |x: ArrayView1<f64>| x[0] + x[1] + 0.3 * (x[2] + x[3]) + 5.0 * (x[2] - 0.5) * (x[3] - 0.5);
     let (model, _, coverage) = tried(&Table::from_shape_fn((17, 4), steps), simulator);
-    assert!(coverage > 0.8 && warns(&model, "no run moves two inputs"));
+    assert!(coverage > 0.9 && warns(&model, "no run moves two inputs"));
     assert!(model.emulators[0].expected_error.unwrap() > 0.2);
     let (own, shared) = (0.09 / 12.0, 25.0 / 144.0);
     let intervals = index_intervals(&model);

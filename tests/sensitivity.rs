@@ -330,7 +330,8 @@ fn exact_bands_match_the_covariance_of_a_fine_grid() {
     // Twelve runs always keep two members, and a trend adds terms of its own.
     for (runs, trend) in [(12, None), (30, Some(Degree::Quadratic))] {
         (options.fit.trend, options.fit.kernel_form) = (trend, Some(Form::Product));
-        let model = fit(&hypercube(runs, 3, 5), wave, &options);
+        // A crease keeps the variances well above rounding.
+        let model = fit(&hypercube(runs, 3, 5), |x| wave(x) + (x[0] - x[2]).abs(), &options);
         let reach = &model.effects(&options).unwrap().outputs[0].curves[1].reach;
         for (held, reach) in [0.0, 0.5, 1.0].into_iter().zip(reach) {
             let mut covariance = vec![0.0; SIDE.pow(4)];

@@ -105,8 +105,8 @@ impl Unseen {
             };
             pairs.extend(held[place + 1..].iter().filter(is_apart).map(|&second| [first, second]));
         }
-        // Together the interactions may be as large as all that the runs have shown.
-        let size = 8.0 / (pairs.len() as f64).sqrt();
+        // Together the interactions have an sd of half the range of the runs.
+        let size = 12.0 / (pairs.len() as f64).sqrt();
         let shape =
             |(k, base): (usize, f64)| (k, Shape::From { base, unit: layout.inputs[k].unit() });
         terms.extend(pairs.into_iter().map(|[first, second]| Term {

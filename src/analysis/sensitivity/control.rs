@@ -1,89 +1,60 @@
-//! A control variate for sampled indices: a function like the prediction, whose indices are known.
+//! A control variate for sampled indices: a function like the prediction, whose indices are exact.
 //!
-//! It is a product of the prediction's slices through the medians, one along each input, each held
-//! constant over equal cells of probability. What sampling gets wrong in its indices is taken off
-//! those of the prediction.
+//! It is the textbook model of the prediction at a few hundred points of the distributions. What
+//! sampling gets wrong in its indices is taken off those of the prediction.
 
-use super::indices::{Indices, pairs};
-use crate::data::zeros;
+use super::Settings;
+use super::exact::exact_indices;
+use super::indices::Indices;
+use crate::data::{Columns, Runs};
 use crate::emulator::Emulator;
-use crate::error::Result;
-use crate::inputs::Distribution;
-use crate::inputs::sequence::{Sequence, hybrids};
+use crate::error::{Error, ErrorKind, Result};
+use crate::fit::{FitSettings, Method, fit_one};
+use crate::gp::kernel::Profile;
+use crate::inputs::{Distribution, Sequence};
 use crate::numeric::exec::Exec;
-use ndarray::{Array2, Axis};
-use std::ops::Range;
+use ndarray::{Axis, aview1};
+use std::sync::Arc;
 
-const CELLS: usize = 512;
+/// The points that it is fitted to, which show too little of more than so many inputs.
+const POINTS: usize = 256;
+const MOST_INPUTS: usize = 32;
 
-/// g = size * (prod_k (1 + r_k) - 1), where r_k is the change along input k over `size`.
+/// A model of the prediction, with its indices.
 pub struct Control {
-    size: f64,
-    /// r, with a row for each input and a column for each cell.
-    changes: Array2<f64>,
+    pub model: Emulator,
+    pub indices: Indices,
 }
 
 impl Control {
-    /// The control of a prediction whose value at the `medians` is `origin`.
+    /// The control of an emulator's prediction, if one can be fitted.
     pub fn new(
         emulator: &Emulator,
         laws: &[Distribution],
-        (medians, origin): (&[f64], f64),
+        settings: &Settings,
         exec: &Exec,
-    ) -> Result<Self> {
-        let mut changes = zeros(laws.len(), CELLS)?;
-        let mut points = Array2::from_shape_fn((CELLS, laws.len()), |(_, k)| medians[k]);
-        for (k, mut row) in changes.outer_iter_mut().enumerate() {
-            (0..CELLS).for_each(|cell| {
-                points[(cell, k)] = laws[k].quantile((cell as f64 + 0.5) / CELLS as f64)
-            });
-            row.iter_mut()
-                .zip(emulator.means(exec, points.view())?)
-                .for_each(|(to, mean)| *to = mean - origin);
-            points.column_mut(k).fill(medians[k]);
-        }
-        // Effects on a log scale multiply. Beside a far greater size they all but add.
-        let largest = changes.fold(f64::MIN_POSITIVE, |largest, change| largest.max(change.abs()));
-        let size = if emulator.response.log { origin } else { 1e3 * largest };
-        Ok(Self { size, changes: changes / size })
-    }
-
-    /// Its values at the [`hybrids`] of some points of a sequence.
-    pub fn values(
-        &self,
-        sequence: Sequence,
-        points: Range<usize>,
-        sets: &[Vec<usize>],
-    ) -> Result<Vec<f64>> {
-        let inputs = self.changes.nrows();
-        let halves = [0, inputs].map(|first| {
-            Array2::from_shape_fn((points.len(), inputs), |(i, k)| {
-                let cell = sequence.unit(points.start + i, first + k) * CELLS as f64;
-                1.0 + self.changes[(k, cell as usize)]
-            })
-        });
-        let factors = hybrids(&halves, sets, 0..points.len())?;
-        Ok(factors.outer_iter().map(|row| self.size * (row.product() - 1.0)).collect())
-    }
-
-    /// Its mean, and the parts of its variance: main and total for each of `sets`, and the pairs.
-    pub fn parts(&self, sets: &[Vec<usize>], second_order: bool) -> Indices {
-        let means = self.changes.mean_axis(Axis(1)).expect("there are cells") + 1.0;
-        // Each factor's variance over its squared mean.
-        let ratios = self.changes.var_axis(Axis(1), 0.0) / means.mapv(|mean| mean * mean);
-        let (unit, whole) = ((self.size * means.product()).powi(2), ratios.mapv(f64::ln_1p).sum());
-        let own = |set: &Vec<usize>| set.iter().map(|&k| ratios[k].ln_1p()).sum::<f64>();
-        let pairs = pairs(ratios.len()).filter(|_| second_order);
-        Indices {
-            mean: self.size * (means.product() - 1.0),
-            variance: unit * whole.exp_m1(),
-            main: sets.iter().map(|set| unit * own(set).exp_m1()).collect(),
-            total: sets
-                .iter()
-                .map(|set| unit * own(set).exp_m1() * (whole - own(set)).exp())
-                .collect(),
-            second_order: pairs.map(|(j, k)| unit * ratios[j] * ratios[k]).collect(),
-            ..Indices::default()
+    ) -> Result<Option<Self>> {
+        let fit = || {
+            let points = Sequence::new(!settings.seed).draw(laws, 0..POINTS, 0)?;
+            let means = emulator.means(exec, points.view())?;
+            let columns = Columns { output_names: None, ..emulator.runs.columns() };
+            let runs =
+                Arc::new(Runs::new(points.view(), aview1(&means).insert_axis(Axis(1)), &columns)?);
+            let textbook = FitSettings {
+                method: Method::Ml,
+                kernel: Some(Profile::Gaussian),
+                starts: Some(1),
+                ..FitSettings::default()
+            };
+            let model = fit_one(exec, (&runs, 0), &textbook)?;
+            let Some(form) = model.expansion()? else { return Ok(None) };
+            let indices = exact_indices(&form, laws, settings, exec)?;
+            Ok((indices.variance > 0.0).then_some(Self { model, indices }))
+        };
+        match (laws.len() <= MOST_INPUTS).then(fit).unwrap_or(Ok(None)) {
+            // The points are too few or too alike, or the values too large.
+            Err(Error { kind: ErrorKind::Input | ErrorKind::Numerical, .. }) => Ok(None),
+            other => other,
         }
     }
 }

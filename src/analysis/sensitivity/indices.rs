@@ -23,6 +23,9 @@ pub struct Indices {
     pub group_total: Vec<f64>,
     /// An estimate of the largest error that integration leaves in an index.
     pub error: f64,
+    /// The sd that sampling leaves in the main and the total index of each input, then of each
+    /// group. It is empty on the exact route.
+    pub spreads: Vec<f64>,
     /// The most that an estimate was moved, to put the indices in the order of the true ones.
     pub adjustment: f64,
 }

@@ -187,9 +187,10 @@ pub fn intervals(
         // A share is nearly normal on the scale asin(sqrt(S)), even near 0 and 1.
         let angle = centre.sqrt().asin();
         let step = critical * sd / (2.0 * angle).sin().max(sd.sqrt()).max(f64::MIN_POSITIVE);
+        let integration = indices.spreads.get(index).map_or(indices.error, |sd| critical * sd);
         let reach = |angle: f64| {
             let end = angle.clamp(0.0, FRAC_PI_2).sin().powi(2);
-            (end - centre).hypot(critical * misplaced).hypot(indices.error)
+            (end - centre).hypot(critical * misplaced).hypot(integration)
         };
         Interval {
             lower: (centre - reach(angle - step)).clamp(0.0, share),

@@ -24,7 +24,7 @@ const REPLICATES: usize = 16;
 const STUDENT: f64 = 2.131;
 
 /// The default points in one replicate double within these limits, as far as [`WORK`] allows...
-const DEFAULT_POINTS: (usize, usize) = (64, 8192);
+const DEFAULT_POINTS: (usize, usize) = (64, 2048);
 /// ...until the error is under this.
 const ENOUGH: f64 = 1e-4;
 /// The operations that the default sample aims at.
@@ -39,7 +39,7 @@ struct Sampler<'a> {
     sets: Vec<Vec<usize>>,
     /// A value of f, from which the others are measured.
     origin: f64,
-    control: Control,
+    control: Option<Control>,
     exec: &'a Exec<'a>,
 }
 
@@ -97,11 +97,10 @@ impl Sampler<'_> {
         &self,
         sequence: Sequence,
         points: Range<usize>,
-        [sums, control]: &mut [Sums; 2],
+        sums: &mut [Sums; 2],
     ) -> Result<()> {
         let (count, inputs) = (points.len(), self.laws.len());
         let halves = sequence.draw_two(self.laws, points.clone())?;
-        self.add_values(&self.control.values(sequence, points.clone(), &self.sets)?, &[], control);
         let orders = self.orders(sequence, points);
         let mut batch = hybrids(&halves, &self.sets, 0..count)?;
         let mut walker = halves[0].clone();
@@ -111,9 +110,12 @@ impl Sampler<'_> {
             }
             batch.append(Axis(0), walker.view()).expect("the columns agree");
         }
-        let mut values = self.emulator.means(self.exec, batch.view())?;
-        values.iter_mut().for_each(|value| *value -= self.origin);
-        self.add_values(&values, &orders, sums);
+        let models = [self.emulator].into_iter().chain(self.control.iter().map(|own| &own.model));
+        for (model, sums) in models.zip(sums) {
+            let mut values = model.means(self.exec, batch.view())?;
+            values.iter_mut().for_each(|value| *value -= self.origin);
+            self.add_values(&values, &orders, sums);
+        }
         Ok(())
     }
 
@@ -143,17 +145,29 @@ impl Sampler<'_> {
         }
     }
 
-    /// What the sums of the control come to for each point, but for the error of sampling.
-    fn expected(&self) -> Sums {
-        let Indices { mean, variance, main, total, second_order, .. } =
-            self.control.parts(&self.sets, self.settings.second_order);
-        Sums {
-            moments: vec![mean, variance + mean * mean],
-            main,
-            total,
-            second_order,
-            ..self.zeros()
-        }
+    /// The indices from the sums of each replicate, less what those of the control are out by.
+    fn controlled(&self, replicates: &[[Sums; 2]], points: usize) -> Option<Indices> {
+        let exact = &self.control.as_ref()?.indices;
+        let parts =
+            |lists: &[&[f64]]| lists.concat().iter().map(|share| share * exact.variance).collect();
+        let mean = exact.mean - self.origin;
+        let expected = Sums {
+            moments: vec![mean, exact.variance + mean * mean],
+            main: parts(&[&exact.main, &exact.group_main]),
+            total: parts(&[&exact.total, &exact.group_total]),
+            shapley: parts(&[&exact.shapley]),
+            second_order: parts(&[&exact.second_order]),
+        };
+        let correct = |[own, control]: &[Sums; 2]| {
+            let mut sums = own.clone();
+            sums.add(-1.0, control);
+            sums.add(points as f64, &expected);
+            sums
+        };
+        let indices =
+            self.estimate(&Vec::from_iter(replicates.iter().map(correct)), points).ok()?;
+        (indices.variance > 0.0)
+            .then_some(Indices { error: indices.error + exact.error, ..indices })
     }
 
     /// The indices from the sums of each replicate, with their error by the jackknife.
@@ -174,8 +188,16 @@ impl Sampler<'_> {
                 *square += (own - all).powi(2);
             }
         }
-        let largest = squares.into_iter().fold(0.0, f64::max);
-        indices.error = STUDENT * (largest * (1.0 - 1.0 / REPLICATES as f64)).sqrt();
+        let sds = Vec::from_iter(
+            squares.iter().map(|sum| (sum * (1.0 - 1.0 / REPLICATES as f64)).sqrt()),
+        );
+        let (inputs, groups) = (self.laws.len(), self.settings.groups.len());
+        let lists = [(&sds[..], inputs), (&sds[sds.len() - 2 * groups..], groups)];
+        let pairs = lists
+            .into_iter()
+            .flat_map(|(sds, count)| (0..count).map(move |k| [sds[k], sds[count + k]]));
+        indices.spreads = pairs.flatten().collect();
+        indices.error = STUDENT * sds.iter().copied().fold(0.0, f64::max);
         Ok(indices)
     }
 
@@ -216,7 +238,7 @@ pub fn sampled_indices(
     };
     let medians: Vec<f64> = laws.iter().map(|law| law.quantile(0.5)).collect();
     let origin = emulator.means(exec, aview1(&medians).insert_axis(Axis(0)))?[0];
-    let control = Control::new(emulator, laws, (&medians, origin), exec)?;
+    let control = Control::new(emulator, laws, settings, exec)?;
     let sampler = Sampler { emulator, laws, settings, sets, origin, control, exec };
     exec.plan(work_of(most * sampler.variants()));
     let (mut replicates, mut done) = (vec![[sampler.zeros(), sampler.zeros()]; REPLICATES], 0);
@@ -228,17 +250,12 @@ pub fn sampled_indices(
                 exec.advance(work)?;
             }
         }
-        let mut sums = Vec::from_iter(replicates.iter().map(|[own, _]| own.clone()));
-        let (plain, expected) = (sampler.estimate(&sums, points)?, sampler.expected());
-        for (sums, [_, control]) in sums.iter_mut().zip(&replicates) {
-            sums.add(-1.0, control);
-            sums.add(points as f64, &expected);
-        }
-        // A control that is unlike the prediction only adds to the error, and may overflow.
-        let controlled = sampler.estimate(&sums, points).ok();
-        let is_better =
-            |own: &Indices| own.variance > 0.0 && plain.variance > 0.0 && own.error < plain.error;
-        let best = controlled.filter(is_better).unwrap_or(plain);
+        let plain = sampler
+            .estimate(&Vec::from_iter(replicates.iter().map(|[own, _]| own.clone())), points)?;
+        // A control that is unlike the prediction only adds to the error.
+        let controlled =
+            sampler.controlled(&replicates, points).filter(|own| own.error < plain.error);
+        let best = controlled.unwrap_or(plain);
         if points >= most || best.error < ENOUGH {
             return Ok(best);
         }
