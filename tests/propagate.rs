@@ -141,6 +141,15 @@ fn runs_for_a_probability_find_four_branches_and_say_when_to_stop() {
 }
 
 #[test]
+fn runs_for_a_probability_lie_on_the_threshold_even_if_the_model_has_no_doubt() {
+    let options = normals(&[1.0; 2], |o| {
+        (o.suggest.goal, o.suggest.threshold) = (Some(Goal::Probability), Some(6.0))
+    });
+    let points = sum_of(2).suggest(3, &options).unwrap().points;
+    assert_close(&points.sum_axis(Axis(1)).to_vec(), &[6.0; 3], 0.04);
+}
+
+#[test]
 fn shapley_effects_of_a_correlated_sum_are_the_exact_ones() {
     let options = normals(&[1.0, 1.0, 2.0], |o| o.sensitivity.correlation = Some(tied()));
     let found = sum_of(3).sensitivity(&options).unwrap().outputs.remove(0).indices;

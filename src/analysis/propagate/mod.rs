@@ -34,6 +34,8 @@ const WORK: f64 = 1e11;
 const WANTED_ERROR: f64 = 0.02;
 /// ...up to so many times the default.
 const MOST_GROWTH: usize = 8;
+/// A point with less than this share of the greatest doubt at any point is in no doubt.
+const NEGLIGIBLE: f64 = 1e-6;
 
 /// What a user can say about a propagation, beside the law and the threshold.
 #[derive(Clone, Debug)]
@@ -183,8 +185,12 @@ pub fn doubtful_points(
     let mut nearest = squares.clone();
     let enough = (count / 8).min(values.len() - 1);
     let widening = (*nearest.select_nth_unstable_by(enough, f64::total_cmp).1 / 4.0).max(1.0);
-    let density = |i: usize| weights[i] * (-0.5 * squares[i] / widening).exp().max(1e-100);
-    let kept = paths::thin(&Vec::from_iter((0..values.len()).map(density)), count);
+    let density = |i: usize| weights[i] * (-0.5 * squares[i] / widening).exp();
+    let mut interest = Vec::from_iter((0..values.len()).map(density));
+    // These points are also where runs may go, so those that are in no doubt are left out.
+    let slight = NEGLIGIBLE * interest.iter().copied().fold(0.0, f64::max);
+    interest.iter_mut().filter(|own| **own < slight).for_each(|own| *own = 0.0);
+    let kept = paths::thin(&interest, count);
     let total: f64 = kept.iter().map(|&(i, stands_for)| stands_for * density(i)).sum();
     let weight = |&(i, stands_for): &(usize, f64)| stands_for * density(i) / total / variance(i);
     Ok((sample.points_of(&kept), kept.iter().map(weight).collect()))
