@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from statistics import fmean, geometric_mean
+from statistics import fmean, geometric_mean, median
 from typing import NamedTuple
 
 import gpemu
@@ -86,9 +86,9 @@ def score(cases: Sequence[Design]) -> Score:
     """Score the default fit: geometric means over the designs, and the mean coverage."""
 
     def one(design: Design) -> Score:
-        mean, sd = gpemu.fit(design.x, design.y).predict(design.test_x)
-        beyond = np.abs(mean - design.test_y) - 1.96 * sd
-        interval = np.mean(3.92 * sd + 40 * beyond.clip(0)) / design.test_y.std()
+        mean, lower, upper = gpemu.fit(design.x, design.y).interval(design.test_x)
+        beyond = np.maximum(lower - design.test_y, design.test_y - upper)
+        interval = np.mean(upper - lower + 40 * beyond.clip(0)) / design.test_y.std()
         return Score(relative_error(mean, design.test_y), interval, float(np.mean(beyond <= 0)))
 
     rmse, interval, coverage = zip(*map(one, cases), strict=True)
@@ -110,7 +110,8 @@ def suite_cases(data: Path) -> Iterator[tuple[str, list[Design]]]:
 
 def summarize(ratios: Sequence[float], coverages: Sequence[float]) -> None:
     good = sum(0.90 <= coverage <= 0.99 for coverage in coverages)
-    print(f"RMSE ratio: geometric mean {geometric_mean(ratios):.3f}, worst {max(ratios):.2f}.")
+    print(f"RMSE ratio: geometric mean {geometric_mean(ratios):.3f}, ", end="")
+    print(f"median {median(ratios):.2f}, worst {max(ratios):.2f}.")
     print(f"Coverage: 90 to 99% on {good} of {len(coverages)}, lowest {min(coverages):.1%}.")
 
 

@@ -168,6 +168,12 @@ class Model:
         self._at("gp_predict", points, settings, mean, sd)
         return mean, sd
 
+    def interval(self, points: Array, **settings: Any) -> tuple[Array, Array, Array]:
+        """Return the mean, and the two ends of its interval."""
+        mean, sd, lower, upper = (self._room(len(points)) for _ in range(4))
+        self._at("gp_predict_interval", points, settings, mean, sd, lower, upper)
+        return mean, lower, upper
+
     def gradient(self, points: Array, **settings: Any) -> tuple[Array, Array]:
         """Return the means, and their gradients with an axis for the inputs in second place."""
         mean, slopes = self._room(len(points)), self._room(*points.shape)

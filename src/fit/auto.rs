@@ -67,6 +67,7 @@ impl Search<'_> {
 
     /// Settles whether a candidate keeps its nugget, and scores it.
     pub fn finish(&self, candidate: Candidate, size: usize) -> Result<Scored> {
+        let candidate = candidate.noise_for_an_input(self, size)?.unwrap_or(candidate);
         Scored::new(*self, &self.settle_nugget(candidate, Rung::Sites(size), |_| None)?, size)
     }
 

@@ -4,7 +4,7 @@
 //! Only where the sites are dense, which takes few inputs, can shorter ones do better.
 
 use super::plan::Plan;
-use super::search::{Rung, Search};
+use super::search::{Rung, SIGNIFICANT, Search};
 use super::space::Candidate;
 use crate::error::Result;
 use crate::gp::kernel::{Factor, Parameter};
@@ -74,6 +74,36 @@ impl Candidate {
         }
         let is_better = best.value < self.value - SAME_OPTIMUM;
         is_better.then(|| search.descend(best, Rung::Sites(size), Patience::ROUGH)).transpose()
+    }
+
+    /// An optimum about as good, if there is one, at which a nugget takes over from the input that
+    /// has by far the shortest length scale. An inert input at such a scale can pass for noise.
+    pub fn noise_for_an_input(&self, search: &Search, size: usize) -> Result<Option<Self>> {
+        /// The log of how many times shorter than the next it must be.
+        const FAR: f64 = 1.2;
+        let (inputs, parts) = (search.plan.factors.len(), self.hyper(size).kernel.parts);
+        let mut order = Vec::from_iter(0..inputs);
+        order.sort_by(|&a, &b| self.x[a].total_cmp(&self.x[b]));
+        // What the best of so many inert inputs gains by chance, with a length and a share. Among
+        // few sites a real effect may gain no more.
+        let chance = 2.0 * (SIGNIFICANT + (inputs as f64).ln());
+        let is_apt = size as f64 > 10.0 * chance
+            && !search.plan.nugget_is_precision() && self.space.has_nugget()
+            && parts.len() > 1
+            && inputs > 2;
+        if !is_apt || self.x[order[1]] - self.x[order[0]] < FAR || !self.leaves_detail(size) {
+            return Ok(None);
+        }
+        let mut trial = self.clone();
+        trial.x[order[0]] = (self.x[order[inputs - 1]] + 1.0).min(self.space.bounds[order[0]].high);
+        trial.raise_nugget((parts[0].weight.min(parts[1].weight) / 4.0).ln());
+        let trial = search.descend(trial, Rung::Sites(size), Patience::NONE)?;
+        // A real effect is missed at most sites, and no search makes up for that.
+        if trial.value > self.value + size as f64 / 2.0 {
+            return Ok(None);
+        }
+        let trial = search.descend(trial, Rung::Sites(size), Patience::ROUGH)?;
+        Ok((trial.value < self.value + chance).then_some(trial))
     }
 
     /// The optimum near the best of some short length scales, if its objective is under `to_beat`.

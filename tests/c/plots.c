@@ -139,12 +139,12 @@ TEST(indices_are_ranked_and_say_what_they_assume) {
 TEST(runs_that_were_set_aside_are_crosses) {
   gp_report *check = leave_one_out(fit(base_runs(), NULL), options("index_base=1")), *figure;
   CHECK(!says(plot(check, NULL), "layer_label", "set aside"));
-  size_t count = gp_report_count(check);
+  size_t count = gp_report_count(check), place = 0;
   gp_entry *all = entries(check);
+  while (strcmp(all[place].name, "outlier_rows")) place++;
   double aside[] = {5, NAN};
-  all[count] =
-      (gp_entry){.name = "outlier_rows", .is_array = 1, .array = gp_row_major(aside, 2, 1)};
-  OK(gp_plot_entries(all, count + 1, NULL, &figure));
+  all[place].array = gp_row_major(aside, 2, 1);
+  OK(gp_plot_entries(all, count, NULL, &figure));
   CHECK(says(keep_report(figure), "layer_label", "set aside"));
   CHECK(marks(figure, "crosses", "x", 1)[0] == column(check, "mean")[4]);
   CHECK(marks(figure, "crosses", "y", 1)[0] == column(check, "observed")[4]);
