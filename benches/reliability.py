@@ -1,6 +1,6 @@
 """Failure probabilities: the runs they take, their intervals' coverage, and their speed.
 
-Usage: reliability.py runs|akmcs [PROBLEM...] | coverage | speed
+Usage: reliability.py runs|akmcs|coverage [PROBLEM...], or reliability.py speed
 It needs otbenchmark with openturns==1.24, and scikit-learn.
 """
 
@@ -40,7 +40,8 @@ class Problem:
     sign: float = 1.0
 
     def margin(self, x: Array) -> Array:
-        return self.sign * (np.array(self.function(x)).ravel() - self.threshold)
+        values: Array = np.array(self.function(x)).ravel()
+        return self.sign * (values - self.threshold)
 
     @property
     def distributions(self) -> list[tuple[str, list[float]]]:
@@ -120,11 +121,11 @@ def runs(method: Any, names: list[str]) -> None:
         print(problem.name, f"within 5% at {arrived or None};", stop, f"; last {ratio:.3f}")
 
 
-def coverage() -> None:
+def coverage(names: list[str]) -> None:
     """Over designs, the share of 90% intervals that hold a probability, and two quantiles."""
     shares = []
     for problem in problems():
-        if problem.truth < 5e-4:
+        if problem.truth < 5e-4 or (names and problem.name not in names):
             continue
         points = ot.LowDiscrepancyExperiment(ot.SobolSequence(), problem.law, 1 << 20).generate()
         values = problem.margin(np.array(points))
@@ -179,5 +180,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     if sys.argv[1] in {"runs", "akmcs"}:
         runs(with_gpemu if sys.argv[1] == "runs" else with_akmcs, sys.argv[2:])
+    elif sys.argv[1] == "coverage":
+        coverage(sys.argv[2:])
     else:
-        {"coverage": coverage, "speed": speed}[sys.argv[1]]()
+        speed()
