@@ -177,15 +177,14 @@ pub fn doubtful_points(
     let proposals = space.proposals(&[Target::Value(threshold)], seed)?;
     let sample = space.sample(&proposals, default_points(surrogate) / 2, seed)?;
     let Sample { values, weights, .. } = &sample;
-    let least = surrogate.resolution();
-    let variance = |i: usize| sample.sds[i].powi(2) + least;
-    let squares =
-        Vec::from_iter((0..values.len()).map(|i| (values[i] - threshold).powi(2) / variance(i)));
-    // A band of doubt that holds too few points to choose among is widened.
-    let mut nearest = squares.clone();
+    let square = |i: usize| (values[i] - threshold).powi(2);
+    // A band of doubt that is too thin to hold enough points to choose among is widened.
+    let mut squares = Vec::from_iter((0..values.len()).map(square));
     let enough = (count / 8).min(values.len() - 1);
-    let widening = (*nearest.select_nth_unstable_by(enough, f64::total_cmp).1 / 4.0).max(1.0);
-    let density = |i: usize| weights[i] * (-0.5 * squares[i] / widening).exp();
+    let least = *squares.select_nth_unstable_by(enough, f64::total_cmp).1 / 4.0;
+    let least = least.max(surrogate.resolution());
+    let variance = |i: usize| sample.sds[i].powi(2).max(least);
+    let density = |i: usize| weights[i] * (-0.5 * square(i) / variance(i)).exp();
     let mut interest = Vec::from_iter((0..values.len()).map(density));
     // These points are also where runs may go, so those that are in no doubt are left out.
     let slight = NEGLIGIBLE * interest.iter().copied().fold(0.0, f64::max);

@@ -1,4 +1,4 @@
-//! Mixtures of normal distributions over the scores, from which the bulk or a tail is sampled.
+//! Sums of normal densities over the scores, from which the bulk or a tail is sampled.
 
 use crate::inputs::Sequence;
 use crate::inputs::distribution::normal_quantile;
