@@ -2,9 +2,12 @@
 
 published  the scalar functions of UQTestFuns, on which no constant is set
 wide       the functions that the constants were set on
+
+The peers take minutes, so their errors are kept in target/ for the next time.
 """
 
 import argparse
+import json
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +18,7 @@ import gpemu
 import numpy as np
 import wide
 from accuracy import RIVALS, Design
-from harness import fresh_process, print_table
+from harness import ROOT, fresh_process, print_table
 from peers import PEERS
 from scipy.stats.qmc import LatinHypercube
 from simulators import Array, relative_error
@@ -88,14 +91,23 @@ def main() -> None:
     print(f"over 99% in {np.mean(coverages > 0.99):.0%}, and at least {coverages.min():.0%}.")
     if arguments.no_peers:
         return
-    ratios = {}
-    with fresh_process(threads=1) as process:
-        for name, designs in cases.items():
-            best = min(process.submit(peer_error, *rival, designs).result() for rival in RIVALS)
-            ratios[name] = geometric_mean(scores[name][:, 0]) / best
+    record = ROOT / f"target/peer_errors_{arguments.functions}.json"
+    if not record.exists():
+        with fresh_process(threads=1) as process:
+            best = {
+                name: min(process.submit(peer_error, *rival, designs).result() for rival in RIVALS)
+                for name, designs in cases.items()
+            }
+        record.write_text(json.dumps(best))
+    ratios = {
+        name: geometric_mean(scores[name][:, 0]) / error
+        for name, error in json.loads(record.read_text()).items()
+        if np.isfinite(error)
+    }
     worst = sorted(ratios.items(), key=lambda case: -case[1])[:10]
     print_table("The worst cases", ["Case", "Error over the best peer's"], worst)
-    print(f"Over the best peer's: geometric mean {geometric_mean(ratios.values()):.3f}, ", end="")
+    print(f"{len(ratios)} cases, over the best peer's: ", end="")
+    print(f"geometric mean {geometric_mean(ratios.values()):.3f}, ", end="")
     print(f"median {median(ratios.values()):.2f}.")
 
 

@@ -213,6 +213,10 @@ impl Contest for Auto<'_> {
     /// the sites are too few to trust the best.
     fn prune(&self, mut field: Vec<Scored>, size: usize) -> Vec<Scored> {
         field.sort_by(|a, b| Self::score(a).total_cmp(&Self::score(b)));
+        let middle = field.get(field.len() / 2).map_or(0.0, Self::score);
+        field
+            .iter_mut()
+            .for_each(|model| model.lead = model.lead.max(middle - Self::score(model)).min(30.0));
         let is_enough = |best: &Scored| best.is_separable() && best.evidence >= LEAST_SITES;
         if field.first().is_some_and(is_enough) && !self.search.plan.response.log {
             field.retain(Scored::is_separable);

@@ -39,9 +39,11 @@ fn weights(models: &[Scored], evidence: f64) -> Vec<f64> {
 
 impl Scored {
     /// How many times the squared errors at new points exceed those of the runs that were left out,
-    /// which the hyperparameters have seen.
+    /// which the hyperparameters have seen. So has the choice among the models, and the more
+    /// hyperparameters there are for each site, the more of a model's lead may be luck.
     fn optimism(&self, evidence: f64) -> f64 {
-        (1.0 + self.leverage(evidence)).powi(6)
+        let leverage = self.leverage(evidence);
+        (1.0 + leverage).powi(7) * (2.0 * leverage * self.lead).exp()
     }
 
     /// The posterior of the process whose variance the errors call for.

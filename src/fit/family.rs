@@ -190,9 +190,9 @@ impl Search<'_> {
             add(bendable.map(warp).collect(), 0.0, 2.0, (0.0, sd, false));
         }
 
-        // A higher floor than the textbook model's costs 1% in error, and keeps rounding out of the
-        // sd.
-        space.floor_multiple = 25.0;
+        // A higher floor keeps rounding out of a rich kernel's sd. A plain one would lose digits of
+        // a polynomial to it.
+        space.floor_multiple = if parts > 1 { 25.0 } else { 1.0 };
         space.prior.nugget_slope = if plan.nugget_is_precision() { 0.0 } else { 0.03 };
         Ok(Candidate::new(family, plan, (space, x), self.trend(recipe.degree)?))
     }

@@ -30,6 +30,8 @@ pub struct Scored {
     pub value: f64,
     /// Whether that search may have missed fine detail.
     pub leaves_detail: bool,
+    /// How far the log of its error is under that of the median model that it was chosen among.
+    pub lead: f64,
     tests: Vec<Test>,
 }
 
@@ -63,6 +65,7 @@ impl Scored {
             evidence,
             value: candidate.value - 2.0 * candidate.trend.log_units(),
             leaves_detail: candidate.leaves_detail(size),
+            lead: 0.0,
             tests,
         })
     }

@@ -76,6 +76,16 @@ TEST(a_quartic_trend_is_estimated_within_bounds) {
   ALL_NEAR(predict(model, xs(r), NULL).mean, r.y, r.n, 1e-6);
 }
 
+SLOW_TEST(a_log_is_taken_and_a_sentinel_is_set_aside) {
+  runs r = latin(40, 2, 1, smooth);
+  for (size_t i = 0; i < r.n; i++) r.y[i] = exp(4 * r.y[i]);
+  r.y[7] = -9999;
+  gp_report *about = describe(fit(r, NULL));
+  CHECK(!strcmp(string(about, "transform", 0), "log") && warns(about, "row 7 "));
+  CHECK(rows(about, "outlier_rows") == 1 && column(about, "outlier_rows")[0] == 7);
+  CHECK(rows(describe(fit(r, options("outliers=keep"))), "outlier_rows") == 0);
+}
+
 SLOW_TEST(noise_is_estimated_from_replicates_or_taken_as_known) {
   runs r = with_noise(take(base_runs(), 0, 600), 0.1), points = base_points();
   const char *const choices[] = {"method=auto", "method=ml noise=estimate", "method=reml",
@@ -89,6 +99,7 @@ SLOW_TEST(noise_is_estimated_from_replicates_or_taken_as_known) {
     prediction run = predict(model, xs(points), NULL);
     prediction latent = predict(model, xs(points), options("include_noise=0"));
     for (size_t i = 0; i < points.n; i++) NEAR(run.sd[i], hypot(latent.sd[i], noise), 1e-9);
+    NEAR(predict(model, xs(points), options("noise_only=1")).sd[0], noise, 1e-9);
   }
 }
 

@@ -150,7 +150,7 @@ TEST(runs_that_were_set_aside_are_crosses) {
   CHECK(marks(figure, "crosses", "y", 1)[0] == column(check, "observed")[4]);
   CHECK(isnan(marks(figure, "points", "x", 30)[4]));
   aside[0] = 31;
-  FAILS(gp_plot_entries(all, count + 1, NULL, &figure), "out of range");
+  FAILS(gp_plot_entries(all, count, NULL, &figure), "out of range");
 }
 
 static size_t lines(const gp_report *report) {

@@ -6,7 +6,7 @@ plot_entries <- function(x, entries, output, options, theirs) {
   invisible(x)
 }
 
-plot.gp_model <- function(x, along = NULL, at = list(), output = 1L, level = NULL, ...) {
+plot.gp_model <- function(x, along = NULL, at = list(), output = 1L, level = NULL, noise_only = FALSE, ...) {
   if (is.null(along)) {
     return(plot(gp_leave_one_out(x, level = level), output = output, ...))
   }
@@ -17,7 +17,7 @@ plot.gp_model <- function(x, along = NULL, at = list(), output = 1L, level = NUL
   limits <- lapply(list(...)[c("xlim", "ylim")[seq_along(along)]], function(ends) c(ends, NA, NA)[1:2])
   options <- list(
     along = names_of(along, names, "input"), output = names_of(output, x$output$names, "output"),
-    at = held, limits = unlist(limits), level = level
+    at = held, limits = unlist(limits), level = level, noise_only = noise_only
   )
   draw_figure(invoke("plot_slice", x, options = options), list(...))
   invisible(x)

@@ -6,7 +6,8 @@ Draws the leave-one-out diagnostics, the prediction with its band along one inpu
 over two. The runs are marked when the plot has all of the model's inputs; otherwise a note says
 where the others are held.
 }
-\usage{\method{plot}{gp_model}(x, along = NULL, at = list(), output = 1L, level = NULL, ...)}
+\usage{\method{plot}{gp_model}(x, along = NULL, at = list(), output = 1L, level = NULL,
+  noise_only = FALSE, ...)}
 \arguments{
 \item{x}{A model from \code{\link{gp_fit}}.}
 \item{along}{The names or numbers of one or two inputs, or \code{NULL} for the diagnostics.}
@@ -14,6 +15,7 @@ where the others are held.
   their commonest level.}
 \item{output}{The name or number of the output to draw.}
 \item{level}{The probability inside the band, if not that of \code{predict}.}
+\item{noise_only}{Whether a slice shows the sd of the noise in place of the mean.}
 \item{\dots}{Graphical parameters. \code{xlim}, and \code{ylim} for a contour, may reach beyond the runs.}
 }
 \value{\code{x}, invisibly.}

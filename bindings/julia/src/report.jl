@@ -56,6 +56,8 @@ function shaped(name::Symbol, entry::CEntry, strings::Dict{Symbol,Vector{String}
     rows, cols = map((entry.row_labels, entry.col_labels)) do labels
         labels == C_NULL ? :none : Symbol(unsafe_string(labels))
     end
+    # A list even if it has one row. Those of several outputs are filled out with NaN.
+    name == :outlier_rows && return size(values, 2) == 1 ? Int.(vec(values)) : values
     kept = (size(values, 1) != 1 || rows != :none || cols == :input_names,
             size(values, 2) != 1 || cols == :input_names)
     any(kept) || return name in WHOLE ? Int(only(values)) : only(values)

@@ -21,6 +21,19 @@ end
     @test leave_one_out(SEVERAL).rmse[:v] ≈ sqrt(sum(abs2, leave_one_out(SEVERAL).mean[:, :v] - 1000 .* Y) / 30)
 end
 
+@testset "logs, outliers and noise that varies" begin
+    x = [mod(i * step, 1) for i in 1:40, step in (0.7549, 0.5698)]
+    y = exp.(6 .* x[:, 1] .* x[:, 2])
+    y[7] = -9999
+    model = @test_logs (:warn, r"row 7 ") fit(x, y)
+    @test describe(model).outlier_rows == [7]
+    @test model([0.5, 0.5]) ≈ exp(1.5) rtol = 1e-3
+    t = range(0, 1; length = 200)
+    model = fit(t, t .+ (0.01 .+ t .^ 2) .* sin.((1:200) .^ 2))
+    sd = predict(model, [0.1, 0.9]; noise_only = true).sd
+    @test sd[2] > 10sd[1]
+end
+
 @testset "noise" begin
     model = fit(repeat(0:5; inner = 2), 900 .+ 100 .* repeat(0:5; inner = 2) .+ repeat([-20, 20], 6))
     noise = describe(model).noise_sd

@@ -4,6 +4,7 @@ classdef Validation < gpemu.internal.Report
     %     observed, mean, sd, standardized_error   a row for each run
     %     rmse, q2, coverage                       the scores
     %     worst_runs                               the rows that were predicted worst
+    %     outlier_rows                             any that the fit set aside, which the scores lack
     %   crossValidate adds the fold of each run, and says what was kept_together.
     %   It prints as a summary, and toStruct(V) gives a plain struct.
     %

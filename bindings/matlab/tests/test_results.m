@@ -126,6 +126,26 @@ function cross_validation_fits_each_fold_afresh()
     fails(@() crossValidate(m, 'Folds', 1), 'option', 'folds');
 end
 
+function logs_outliers_and_varying_noise()
+    x = gpemu.design(40, [0 1; 0 1]);
+    y = exp(6 * x(:, 1) .* x(:, 2));
+    y(7) = -9999;
+    state = warning('off', 'all');
+    m = gpemu.fit(x, y);
+    warning(state);
+    d = describe(m);
+    same(d.outlier_rows, 7);
+    same(d.transform, {'log'});
+    near(predict(m, [0.5 0.5]), exp(1.5), 1e-3);
+    d = describe(gpemu.fit(x, y + 1e4, 'Outliers', 'keep', 'Transform', 'none', 'Method', 'ml'));
+    assert(isempty(d.outlier_rows));
+
+    t = linspace(0, 1, 200)';
+    m = gpemu.fit(t, t + (0.01 + t.^2) .* sin((1:200)'.^2));
+    [~, sd] = predict(m, [0.1; 0.9], 'NoiseOnly', true);
+    assert(sd(2) > 10 * sd(1));
+end
+
 function the_options_that_no_other_test_sets()
     [x, y, m] = smooth_runs(40);
     d = describe(gpemu.fit(x, y, 'Method', 'ml', 'LengthScaleBounds', [0.01 0.1; 0.01 0.2]));

@@ -80,6 +80,27 @@ test_that("cross-validation fits each fold afresh, and counts the folds from 1",
   expect_silent(plot(check))
 })
 
+test_that("a log is taken, and a sentinel is set aside and named", {
+  x <- cbind(a = (1:40 * 0.7549) %% 1, b = (1:40 * 0.5698) %% 1)
+  y <- replace(exp(6 * x[, 1] * x[, 2]), 7, -9999)
+  expect_warning(model <- gp_fit(x, y), "row 7 ")
+  expect_equal(c(gp_describe(model)$outlier_rows), 7)
+  expect_equal(gp_leave_one_out(model)$outlier_rows, 7)
+  expect_equal(predict(model, cbind(a = 0.5, b = 0.5))$mean, exp(1.5), tolerance = 1e-3)
+  expect_output(print(model), "On a log scale")
+})
+
+test_that("the sd of noise that varies is predicted and plotted", {
+  t <- seq(0, 1, length.out = 200)
+  model <- suppressWarnings(gp_fit(t, t + (0.01 + t^2) * sin((1:200)^2)))
+  sd <- predict(model, c(0.1, 0.9), noise_only = TRUE)$sd
+  expect_gt(sd[2], 10 * sd[1])
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  plot(model, along = 1, noise_only = TRUE)
+  expect_equal(graphics::par("usr")[4], predict(model, 1, noise_only = TRUE)$sd, tolerance = 0.2)
+})
+
 test_that("noise is found in repeated runs", {
   x <- rep(0:5, each = 2)
   y <- 900 + 100 * x + c(-20, 20)
