@@ -6,10 +6,13 @@ use gpemu::{Model, Options, Predictions, ndarray::s};
 
 /// The bytes with the checksum made right, so that a mutation reaches the checks behind it.
 fn with_checksum(bytes: &[u8]) -> Option<String> {
-    let (_, rest) = str::from_utf8(bytes).ok()?.split_once(r#""model":"#)?;
+    let (head, rest) = str::from_utf8(bytes).ok()?.split_once(r#""model":"#)?;
     let body = rest.trim_end().strip_suffix('}')?.trim();
     let checksum = crc32fast::hash(body.as_bytes());
-    Some(format!(r#"{{"format":"gpemu model","version":1,"checksum":{checksum},"model":{body}}}"#))
+    let version = if head.contains(r#""version":1"#) { 1 } else { 2 };
+    Some(format!(
+        r#"{{"format":"gpemu model","version":{version},"checksum":{checksum},"model":{body}}}"#
+    ))
 }
 
 fn exercise(model: &Model) {
