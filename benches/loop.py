@@ -110,7 +110,8 @@ def errors(design: str, name: str, budget: int, seed: int) -> list[float]:
     mean = model.mean(points)
     # Half a point keeps the ratio of two perfect classifications at 1.
     wrong = max(float(np.sum((mean > level) != (truth > level))), 0.5)
-    inside = np.abs(mean - truth)[:2000] < 1.96 * model.predict(points[:2000])[1]
+    _, lower, upper = model.interval(points[:2000])
+    inside = (lower <= truth[:2000]) & (truth[:2000] <= upper)
     return [relative_error(mean, truth), wrong / TEST_POINTS, float(inside.mean())]
 
 
