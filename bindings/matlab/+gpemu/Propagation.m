@@ -12,4 +12,8 @@ classdef Propagation < gpemu.internal.Report
     %   AX = plot(..., 'Output', NAME) picks an output by name or number, and gives the axes.
     %
     %   See also gpemu.Model.
+
+    % Octave finds no help in a class without a block.
+    methods
+    end
 end
