@@ -109,7 +109,11 @@ impl Search<'_> {
         let layout = &plan.observed.layout;
         let numeric =
             plan.factors.iter().filter(|factor| !factor.categorical).map(|factor| factor.input);
-        Trend::unknown(exec, terms_in(degree, &numeric.collect::<Vec<_>>()), layout)
+        let numeric = Vec::from_iter(numeric);
+        // A few inputs have so few cubic terms that three sites for each are soon there.
+        let cubics = (1..=3).map(|k| numeric.len() + k).product::<usize>() / 6;
+        let is_cubic = degree == 2 && numeric.len() <= 4 && plan.size() >= 3 * cubics;
+        Trend::unknown(exec, terms_in(if is_cubic { 3 } else { degree }, &numeric), layout)
     }
 
     /// A family at the point where its search starts. Unless `warped`, its warps are held at 0.

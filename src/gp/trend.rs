@@ -16,17 +16,23 @@ pub const MAX_TERMS: usize = 5_000;
 /// A monomial: its inputs in rising order, each with a power of at least 1.
 pub type Term = Vec<(usize, u32)>;
 
-/// Every monomial of some rising inputs up to the degree: 1, then x_i, then x_i x_j for i <= j.
+/// Every monomial of some rising inputs up to the degree: 1, then x_i, then x_i x_j for i <= j,
+/// and so on.
 pub fn terms_in(degree: u32, inputs: &[usize]) -> Vec<Term> {
-    let mut terms = vec![Term::new()];
-    if degree >= 1 {
-        terms.extend(inputs.iter().map(|&k| vec![(k, 1)]));
-    }
-    if degree >= 2 {
-        for (index, &i) in inputs.iter().enumerate() {
-            terms.push(vec![(i, 2)]);
-            terms.extend(inputs[index + 1..].iter().map(|&j| vec![(i, 1), (j, 1)]));
+    let (mut terms, mut lower) = (vec![Term::new()], 0..1);
+    for _ in 0..degree {
+        for place in lower.clone() {
+            let least = terms[place].last().map_or(0, |&(k, _)| k);
+            for &k in inputs.iter().filter(|&&k| k >= least) {
+                let mut term = terms[place].clone();
+                match term.last_mut() {
+                    Some((last, power)) if *last == k => *power += 1,
+                    _ => term.push((k, 1)),
+                }
+                terms.push(term);
+            }
         }
+        lower = lower.end..terms.len();
     }
     terms
 }
