@@ -15,6 +15,7 @@
 //! ```
 
 pub mod analysis;
+pub mod curves;
 pub mod data;
 pub mod emulator;
 pub mod error;

@@ -4,7 +4,7 @@ use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::numeric::exec::Exec;
 use crate::response::Response;
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use ndarray::{ArrayView1, ArrayView2};
 
 /// Predictions beside the runs that they predict, in the output's units.
 #[derive(Clone, Debug)]
@@ -118,22 +118,8 @@ impl Emulator {
         include_noise: bool,
         by_site: bool,
     ) -> Result<Validation> {
-        let (count, response) = (self.runs.x.nrows(), self.response);
-        let (mut mean, mut sd) = (vec![0.0; count], vec![0.0; count]);
-        let left_out = self.surrogate.leave_out(exec, include_noise, by_site)?;
-        for (row, (latent, variance)) in self.omitted.kept(count).into_iter().zip(left_out) {
-            mean[row] = response.output(latent);
-            sd[row] = response.slope(mean[row]) * variance.sqrt();
-        }
-        // The surrogate has not seen the others.
-        for rows in [&self.omitted.outliers, &self.omitted.redundant] {
-            let (means, sds) =
-                self.means_and_sds(exec, self.runs.x.select(Axis(0), rows).view(), include_noise)?;
-            rows.iter()
-                .zip(means.into_iter().zip(sds))
-                .for_each(|(&row, own)| (mean[row], sd[row]) = own);
-        }
-        Ok(Validation::new(response, self.runs.y.column(self.output).to_vec(), mean, sd))
+        let (mean, sd) = self.left_out(exec, include_noise, by_site)?;
+        Ok(Validation::new(self.response, self.runs.y.column(self.output).to_vec(), mean, sd))
     }
 
     /// Predicts runs that were held out, whose points have this model's columns.

@@ -169,6 +169,27 @@ impl Emulator {
         Ok((means, sds))
     }
 
+    /// The mean and the sd of each run at the fitted hyperparameters: from the runs at the other
+    /// sites, or unless `by_site`, from its own site's other runs as well.
+    pub fn left_out(&self, exec: &Exec, include_noise: bool, by_site: bool) -> Result<(Vec<f64>, Vec<f64>)> {
+        let (count, response) = (self.runs.x.nrows(), self.response);
+        let (mut mean, mut sd) = (vec![0.0; count], vec![0.0; count]);
+        let left_out = self.surrogate.leave_out(exec, include_noise, by_site)?;
+        for (row, (latent, variance)) in self.omitted.kept(count).into_iter().zip(left_out) {
+            mean[row] = response.output(latent);
+            sd[row] = response.slope(mean[row]) * variance.sqrt();
+        }
+        // The surrogate has not seen the others.
+        for rows in [&self.omitted.outliers, &self.omitted.redundant] {
+            let (means, sds) =
+                self.means_and_sds(exec, self.runs.x.select(Axis(0), rows).view(), include_noise)?;
+            rows.iter()
+                .zip(means.into_iter().zip(sds))
+                .for_each(|(&row, own)| (mean[row], sd[row]) = own);
+        }
+        Ok((mean, sd))
+    }
+
     /// The mean as a sum of products, if it is one.
     pub fn expansion(&self) -> Result<Option<Expansion<'_>>> {
         let Response { log, centre, scale } = self.response;

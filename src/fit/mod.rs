@@ -2,6 +2,7 @@
 
 mod auto;
 mod average;
+mod curves;
 mod detail;
 mod family;
 mod many;
@@ -34,6 +35,7 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::try_zeros;
 use crate::surrogate::Guarded;
 use crate::warning::Warning;
+pub use curves::{extend_curves, fit_curves, may_share_basis};
 use observe::Task;
 pub use observe::noise_variances;
 use output::{Fit, Fitted};
@@ -67,6 +69,19 @@ pub fn fit_one(
     Ok(emulate(Fit { exec, task, earlier: None })?.0)
 }
 
+/// Refuses runs that are too many for their solver.
+fn check_size(runs: &Runs, settings: &FitSettings) -> Result<()> {
+    let sites = runs.sites.nrows();
+    if !many::is_wanted(settings, sites) {
+        check_exact_size(sites)?;
+        // The search starts on subsets, and would take long to find that its last step has no room.
+        if sites > CHANGEOVER {
+            try_zeros::<f64>(sites, 2 * sites)?;
+        }
+    }
+    Ok(())
+}
+
 /// Fits every output, starting from the `earlier` emulators of fewer runs if there are any.
 /// Returns the emulators, and what the user should be warned of.
 pub fn fit(
@@ -78,13 +93,7 @@ pub fn fit(
 ) -> Result<(Vec<Emulator>, Vec<Warning>)> {
     let (sites, outputs) = (runs.sites.nrows(), runs.outputs.len());
     let is_many = many::is_wanted(settings, sites);
-    if !is_many {
-        check_exact_size(sites)?;
-        // The search starts on subsets, and would take long to find that its last step has no room.
-        if sites > CHANGEOVER {
-            try_zeros::<f64>(sites, 2 * sites)?;
-        }
-    }
+    check_size(runs, settings)?;
     let (trend, aliased) = trend::shared_trend(exec, runs, settings)?;
     // Fits to many runs take turns, so that memory holds the blocks of just one.
     let work =

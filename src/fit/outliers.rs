@@ -22,7 +22,7 @@ const LEANING_GAP: f64 = 100.0;
 const MOST_SITES: usize = 100_000;
 
 /// The most of `count` runs that may be set aside. More are a part of the simulator's behaviour.
-fn most(count: usize) -> usize {
+pub fn most(count: usize) -> usize {
     if count < 8 { 0 } else { (count / 10).max(1) }
 }
 

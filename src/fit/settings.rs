@@ -140,6 +140,12 @@ pub struct FitSettings {
     pub starts: Option<usize>,
     /// The seed of the random starts.
     pub seed: u64,
+    /// The size of the basis that the outputs share, if it is not to be chosen; 0 for none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub components: Option<usize>,
+    /// The time or place of each output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_grid: Option<Array2<f64>>,
 }
 
 impl FitSettings {

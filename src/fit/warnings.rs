@@ -11,7 +11,7 @@ use ndarray::Axis;
 use statrs::statistics::Statistics;
 
 /// The first few of some items, for a sentence.
-fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
+pub fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
     const MOST: usize = 8;
     let more = items.len().saturating_sub(MOST);
     let list = items.take(MOST).collect::<Vec<_>>().join(", ");

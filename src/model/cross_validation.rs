@@ -65,19 +65,17 @@ impl Model {
             let fitted = self.fit_part(&own, &kept, noise.as_ref()).map_err(name_the_fold)?;
             let x = self.runs.x.select(Axis(0), &out);
             let own_noise = noise.as_ref().filter(|_| options.include_noise);
-            let validate = |emulator: &Emulator| {
-                let y = self.runs.y.column(emulator.output).select(Axis(0), &out);
-                let typical = options.include_noise && own_noise.is_none();
-                let found = emulator.validate(&own, x.view(), y.view(), typical)?;
-                Ok(match own_noise {
-                    Some(all) => found.with_noise(
-                        emulator.response,
-                        out.iter().map(|&run| all[(run, emulator.output)]),
-                    ),
-                    None => found,
-                })
+            let y = self.runs.y.select(Axis(0), &out);
+            let typical = options.include_noise && own_noise.is_none();
+            let found = fitted.validate_runs(&own, (x.view(), y.view()), typical)?;
+            let with_noise = |(emulator, found): (&Emulator, Validation)| match own_noise {
+                Some(all) => found.with_noise(
+                    emulator.response,
+                    out.iter().map(|&run| all[(run, emulator.output)]),
+                ),
+                None => found,
             };
-            let found = fitted.iter().map(validate).collect::<Result<Vec<_>>>()?;
+            let found = Vec::from_iter(fitted.emulators.iter().zip(found).map(with_noise));
             progress(1.0);
             Ok(found)
         })?;
@@ -97,18 +95,18 @@ impl Model {
         Ok(Some(all))
     }
 
-    /// The emulators of some of the runs. They keep this model's columns and codes of levels.
+    /// The model of some of the runs. It keeps this model's columns and codes of levels.
     fn fit_part(
         &self,
         exec: &Exec,
         rows: &[usize],
         noise: Option<&Array2<f64>>,
-    ) -> Result<Vec<Emulator>> {
+    ) -> Result<Self> {
         let part = |all: &Array2<f64>| all.select(Axis(0), rows);
         let (x, y) = (part(&self.runs.x), part(&self.runs.y));
         let runs = Arc::new(Runs::new(x.view(), y.view(), &self.runs.columns())?);
         let settings = FitSettings { noise_variance: noise.map(part), ..self.settings.clone() };
-        Ok(fit::fit(exec, &runs, &settings, 0, None)?.0)
+        Self::fit_runs(exec, runs, (settings, 0), None)
     }
 
     /// A warning for each input that has levels whose runs are all in one fold.

@@ -1,15 +1,17 @@
 //! The safe Rust interface: a fitted model of all the outputs.
 
 mod cross_validation;
+mod curves;
 mod predict;
 mod sensitivity;
 mod study;
 
 use crate::analysis::validation::Validation;
+use crate::curves::Curves;
 use crate::data::{Runs, check_shapes};
 use crate::emulator::Emulator;
 use crate::error::Result;
-use crate::fit::{self, FitSettings};
+use crate::fit::FitSettings;
 use crate::gp::kernel::Parameter;
 use crate::gp::likelihood::Direction;
 use crate::numeric::matrix::try_zeros;
@@ -17,6 +19,7 @@ pub use crate::options::{Options, ProgressCallback};
 use crate::surrogate::Process;
 use crate::warning::Warning;
 pub use cross_validation::CrossValidation;
+pub(crate) use curves::check_table;
 use ndarray::ArrayView2;
 pub use predict::Predictions;
 use std::sync::Arc;
@@ -28,6 +31,9 @@ pub struct Model {
     pub runs: Arc<Runs>,
     /// One for each output.
     pub emulators: Vec<Emulator>,
+    /// The basis and its components, if the outputs share one. The emulators are then views of it,
+    /// and it predicts them all for the cost of one.
+    pub curves: Option<Arc<Curves>>,
     /// The settings of the fit.
     pub settings: FitSettings,
     /// What the user should know about the fit.
@@ -46,21 +52,22 @@ impl Model {
     /// Fits a model to runs, a row of `x` and of `y` for each.
     pub fn fit(x: ArrayView2<f64>, y: ArrayView2<f64>, options: &Options) -> Result<Self> {
         options.check()?;
-        check_memory(x.dim(), check_shapes(x, y)?.ncols())?;
+        check_table(x.dim(), check_shapes(x, y)?.ncols(), &options.fit)?;
         let runs = Arc::new(Runs::new(x, y, &options.columns)?);
         let mut settings = options.fit.clone();
         // A model file holds the largest double in place of infinity.
         for lengths in [&mut settings.length_scales, &mut settings.length_scale_bounds] {
             lengths.iter_mut().flatten().for_each(|length| *length = length.min(f64::MAX));
         }
-        let (emulators, warnings) =
-            fit::fit(&options.exec(), &runs, &settings, options.columns.index_base, None)?;
-        Ok(Self { runs, emulators, settings, warnings, index_base: options.columns.index_base })
+        Self::fit_runs(&options.exec(), runs, (settings, options.columns.index_base), None)
     }
 
     /// For each output, the prediction of each run from the runs at the other sites.
     pub fn leave_one_out(&self, options: &Options) -> Result<Vec<Validation>> {
         options.check()?;
+        if let Some(curves) = &self.curves {
+            return self.leave_curves_out(curves, options);
+        }
         let exec = options.exec();
         let work = self.emulators.len() as f64 * (self.runs.sites.nrows() as f64).powi(3) / 3.0;
         exec.map(work, &self.emulators, |emulator| {
@@ -78,12 +85,10 @@ impl Model {
         options.check()?;
         let y = self.runs.conform_outputs(check_shapes(x, y)?, &options.columns)?;
         let (x, exec) = (self.runs.conform(x, &options.columns)?, options.exec());
-        let each = self.emulators.iter().zip(y.columns());
-        each.map(|(emulator, y)| emulator.validate(&exec, x.view(), y, options.include_noise))
-            .collect()
+        self.validate_runs(&exec, (x.view(), y.view()), options.include_noise)
     }
 
-    /// For each output's heaviest member, -2 log L and its gradient in the log length scales.
+    /// For the heaviest member of each of [`Self::fitted`], -2 log L and its gradient in the log length scales.
     pub fn likelihood(&self, options: &Options) -> Result<Vec<(f64, Vec<f64>)>> {
         options.check()?;
         let exec = options.exec();
@@ -104,6 +109,6 @@ impl Model {
                 .for_each(|(factor, slope)| gradient[factor.input] = slope);
             Ok((value, gradient))
         };
-        self.emulators.iter().map(evaluate).collect()
+        self.fitted().iter().map(evaluate).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! What a model says at new points.
 
 use super::{Model, Options};
+use crate::curves::Spread;
 use crate::error::{Result, ensure};
 use crate::surrogate::{Block, Gradients};
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
@@ -43,6 +44,9 @@ impl Model {
 
     /// Writes the means if they take no allocation or lock.
     fn write_quick_means(&self, points: ArrayView2<f64>, means: &mut [f64]) -> Option<()> {
+        if let Some(curves) = &self.curves {
+            return curves.write_quick_means(points, means);
+        }
         for (emulator, means) in self.emulators.iter().zip(means.chunks_mut(points.nrows())) {
             for (i, mean) in means.iter_mut().enumerate() {
                 *mean = emulator.quick_mean(points.row(i))?;
@@ -83,6 +87,11 @@ impl Model {
             return Ok(());
         }
         let exec = options.exec();
+        if let Some(curves) = &self.curves {
+            let places = [out.mean, out.sd, out.mean_gradient, out.sd_gradient];
+            let sd_of = Spread::new(options.include_noise, options.noise_only);
+            return curves.predict(&exec, points.view(), sd_of, places);
+        }
         for emulator in &self.emulators {
             let [mean, sd] =
                 [&mut out.mean, &mut out.sd].map(|rest| rest.as_mut()?.split_off_mut(..rows));
@@ -167,6 +176,9 @@ impl Model {
         if rows > 0 {
             let (points, exec) = (self.runs.conform(x, &options.columns)?, options.exec());
             let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed);
+            if let Some(curves) = &self.curves {
+                return curves.simulate(&exec, points.view(), (count, options.include_noise), &mut random, out);
+            }
             for emulator in &self.emulators {
                 let paths = next_matrix(&mut out, rows, count);
                 emulator.simulate(

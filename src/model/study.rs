@@ -1,6 +1,6 @@
 //! Designs, suggestions and updates.
 
-use super::{Model, Options, check_memory};
+use super::{Model, Options, check_table};
 use crate::analysis::suggest::{self, Suggestion};
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
@@ -24,9 +24,15 @@ impl Model {
         options.check()?;
         let exec = options.exec();
         let plain = self.without_log_for_threshold(&exec, options)?;
+        // The variance of all the outputs together is that of the components.
+        let suggest::Settings { goal, threshold, outputs, .. } = &options.suggest;
+        let is_overall = goal.unwrap_or_default() == suggest::Goal::Accuracy && threshold.is_none() && outputs.is_none();
+        let curves = self.curves.as_ref().filter(|_| is_overall);
+        let components = curves.map(|curves| curves.components_in_one_unit()).transpose()?;
+        let all = components.as_ref().map_or(&self.emulators[..], |all| &all[..all.len().min(suggest::MAX_TARGETS)]);
         suggest::suggest(
             &exec,
-            plain.as_ref().map_or(&self.emulators, std::slice::from_ref),
+            plain.as_ref().map_or(all, std::slice::from_ref),
             count,
             (&options.suggest, &options.columns),
             &options.sensitivity.distributions,
@@ -68,9 +74,10 @@ impl Model {
     ) -> Result<Self> {
         options.check()?;
         ensure!(x.nrows() > 0, Input, "x has no rows: there are no runs to add");
-        check_memory(
+        check_table(
             (self.runs.x.nrows().saturating_add(x.nrows()), self.runs.inputs.len()),
             self.emulators.len(),
+            &self.settings,
         )?;
         let (exec, index_base) = (options.exec(), options.columns.index_base);
         let mut runs = self.runs.extended((x, y), &options.columns, !options.refit)?;
@@ -89,17 +96,22 @@ impl Model {
         let runs = Arc::new(runs);
         let noise = options.fit.noise_variance.as_ref();
         let settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
-        let (emulators, warnings) = if refits {
-            fit::fit(&exec, &runs, &settings, index_base, Some(&self.emulators))?
-        } else {
-            let extend = |emulator| fit::extend(&exec, emulator, (&runs, &settings), index_base);
-            let work = 100.0 * self.emulators.len() as f64 * (runs.sites.nrows() as f64).powi(2);
-            let emulators = exec.map(work, &self.emulators, extend)?;
-            let warnings = self.warnings_after(&emulators);
-            (emulators, warnings)
-        };
-        let index_base = if refits { index_base } else { self.index_base };
-        Ok(Self { runs, emulators, settings, warnings, index_base })
+        if refits {
+            return Self::fit_runs(&exec, runs, (settings, index_base), Some(self));
+        }
+        if let Some(old) = &self.curves {
+            let Some(curves) = fit::extend_curves(&exec, old, (&runs, &settings), index_base)? else {
+                let runs = Arc::new(self.runs.extended((x, y), &options.columns, false)?);
+                return Self::fit_runs(&exec, runs, (settings, index_base), None);
+            };
+            let warnings = self.warnings_after(&curves.components);
+            return Ok(Self::of_curves(curves, settings, warnings, self.index_base));
+        }
+        let extend = |emulator| fit::extend(&exec, emulator, (&runs, &settings), index_base);
+        let work = 100.0 * self.emulators.len() as f64 * (runs.sites.nrows() as f64).powi(2);
+        let emulators = exec.map(work, &self.emulators, extend)?;
+        let warnings = self.warnings_after(&emulators);
+        Ok(Self { runs, emulators, curves: None, settings, warnings, index_base: self.index_base })
     }
 
     /// The warnings of a model with more runs at this one's hyperparameters.
@@ -111,7 +123,7 @@ impl Model {
                 && !(outgrown && warning.concern == Concern::Unresolved)
         });
         let misfits =
-            self.emulators.iter().zip(extended).filter(|(old, new)| fit::is_misfit(old, new));
+            self.fitted().iter().zip(extended).filter(|(old, new)| fit::is_misfit(old, new));
         let warn = |(old, _): (&Emulator, _)| {
             let name = old.name();
             warning!(

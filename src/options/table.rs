@@ -3,6 +3,7 @@
 use super::{Call, Call::*, Range, Setter, Setter::*};
 use crate::analysis::sensitivity::Route;
 use crate::analysis::suggest::Goal;
+use crate::curves::MAX_COMPONENTS;
 use crate::fit::{Degree, Method, NoiseChoice, Outliers, Solver, Transform};
 use strum::VariantNames;
 
@@ -72,6 +73,10 @@ pub static TABLE: &[Spec] = &[
         "The lowest and highest length scale, or a row of the two for each input."),
     spec("variance", &[Fit], Reals(Range::Positive, |o, v| o.fit.variance = Some(v), |o| o.fit.variance.as_ref()), "estimated",
         "Holds the process variance: one value, or one for each output."),
+    spec("components", &[Fit], Integer(0..=MAX_COMPONENTS as i64, |o, v| o.fit.components = Some(v as usize), &[|o| o.fit.components]), "chosen from the runs",
+        "The size of the basis that the outputs of a curve or a field share. 0 models each output by itself, as the default does with fewer than 16 outputs, and under `ml` and `reml`."),
+    spec("output_grid", &[Fit], Reals(Range::Finite, |o, v| o.fit.output_grid = Some(v), |o| o.fit.output_grid.as_ref()), "the outputs' numbers",
+        "The time or place of each output, for plots."),
     spec("solver", &[Fit], Choice(Solver::VARIANTS, |o, v| o.fit.solver = chosen(v)), "",
         "`exact` uses all the runs at once, and `vecchia` a few neighbours of each."),
     spec("neighbours", &[Fit], Integer(1..=1000, |o, v| o.fit.neighbours = Some(v as usize), &[|o| o.fit.neighbours]), "256 to 640",
@@ -122,8 +127,8 @@ pub static TABLE: &[Spec] = &[
         "The name of the output that the goal or the plot is about. `goal=accuracy` takes several."),
     spec("refit", &[Update], Flag(|o, v| o.refit = v), "1",
         "1 estimates the hyperparameters again, starting from the old ones. 0 keeps them, which is much faster."),
-    spec("plot", &[Plot], Strings(|o, v| o.plot.name = Some(v.join(", "))), "the first that the report has",
-        "The name of the plot, such as `indices`, `groups` or `interactions`."),
+    spec("plot", &[Plot, PlotSlice], Strings(|o, v| o.plot.name = Some(v.join(", "))), "the first that the report has",
+        "The name of the plot, such as `indices`, `groups` or `interactions`. That of a model is `slice`, or `curve` for all its outputs at one point."),
     spec("along", &[Plot, PlotSlice], Strings(|o, v| o.plot.along = Some(v)), "the first input; for effects, the pair or the `top` inputs",
         "The names of the one or two inputs of a slice, or of the inputs whose effect curves are drawn."),
     spec("at", &[PlotSlice], Points(|o, v| o.plot.at = Some(v.into_iter().collect())), "the middle of the range, or the commonest level",

@@ -185,7 +185,7 @@ fn solved_again(mixture: &Mixture) -> Result<Option<Mixture>> {
 
 /// The model that a file of format 1 holds.
 pub fn restore(old: Model1) -> Result<Model> {
-    let ModelRecord { inputs, x, y, site_of_run, outputs, mut settings, warnings, index_base } =
+    let ModelRecord { inputs, x, y, site_of_run, outputs, mut settings, warnings, index_base, curves } =
         old;
     // It wrote the default form as `product`.
     settings.to_mut().kernel_form.take_if(|form| *form == Form::Product);
@@ -196,7 +196,7 @@ pub fn restore(old: Model1) -> Result<Model> {
         .collect::<Result<_>>()?;
     let warnings = warnings.into_iter().map(migrate_warning).collect();
     let mut model =
-        ModelRecord { inputs, x, y, site_of_run, outputs, settings, warnings, index_base }
+        ModelRecord { inputs, x, y, site_of_run, outputs, curves, settings, warnings, index_base }
             .restore()?;
     for emulator in &mut model.emulators {
         if let Kind::Mixture(mixture) = emulator.surrogate.kind()

@@ -1,5 +1,6 @@
 //! The model file: one JSON document, described in `docs/file-format.md`.
 
+mod curves;
 mod format1;
 mod process;
 mod record;

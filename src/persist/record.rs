@@ -3,6 +3,7 @@
 //! Each kind of response and surrogate has a tag, and no record takes an unknown field, so that a
 //! later kind of model is never half read.
 
+use super::curves::CurvesRecord;
 use super::process::{MAX_TERMS_OF_A_SUM, ProcessRecord, ShapeRecord, is_rising, within};
 use crate::data::{Columns, Layout, Runs};
 use crate::emulator::{Emulator, Omitted};
@@ -34,6 +35,9 @@ pub struct ModelRecord<'a, Outputs = Vec<OutputRecord<'a>>, Warnings = Vec<Warni
     pub y: Cow<'a, [f64]>,
     pub site_of_run: Cow<'a, [usize]>,
     pub outputs: Outputs,
+    /// In place of `y` and `outputs`, if the outputs share a basis.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub curves: Option<CurvesRecord<'a>>,
     pub settings: Cow<'a, FitSettings>,
     pub warnings: Warnings,
     #[serde(default)]
@@ -203,7 +207,7 @@ impl<'a> SurrogateRecord<'a> {
 }
 
 impl<'a> OutputRecord<'a> {
-    fn new(emulator: &'a Emulator) -> Self {
+    pub fn new(emulator: &'a Emulator) -> Self {
         let (Response { log, centre, scale }, observed) =
             (emulator.response, emulator.surrogate.observed());
         let (omitted, assumed) = (Cow::Borrowed(&emulator.omitted), &observed.assumed);
@@ -227,7 +231,7 @@ impl<'a> OutputRecord<'a> {
         }
     }
 
-    fn restore(
+    pub fn restore(
         self,
         (runs, output): (&Arc<Runs>, usize),
         settings: &FitSettings,
@@ -299,9 +303,10 @@ impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
                 .map(|input| InputRecord { name: input.name.clone(), levels: input.levels.clone() })
                 .collect(),
             x,
-            y,
+            y: if model.curves.is_some() { Cow::default() } else { y },
             site_of_run: runs.site_of_run.as_slice().into(),
-            outputs: OutputRecords(&model.emulators),
+            outputs: OutputRecords(if model.curves.is_some() { &[] } else { &model.emulators }),
+            curves: model.curves.as_deref().map(CurvesRecord::new),
             settings: Cow::Borrowed(&model.settings),
             warnings: &model.warnings,
             index_base: model.index_base as u8,
@@ -321,15 +326,25 @@ impl ModelRecord<'_> {
                 .filter(|_| whole)
                 .ok_or_else(|| error!(Format, "the runs are not a table"))
         };
-        let (x, y) = (table(&self.x, self.inputs.len())?, table(&self.y, self.outputs.len())?);
-        check_memory(x.dim(), y.ncols())?;
+        let (names, y) = match &self.curves {
+            Some(curves) => (curves.names.to_vec(), &curves.y.0),
+            None => (self.outputs.iter().map(|output| output.name.clone()).collect(), &self.y),
+        };
+        let (x, y) = (table(&self.x, self.inputs.len())?, table(y, names.len())?);
+        check_memory(x.dim(), self.outputs.len())?;
+        let grid = self.settings.output_grid.as_ref();
+        ensure!(grid.is_none_or(|grid| grid.len() == names.len()), Format, "output_grid does not match the outputs");
         let columns = Columns {
             input_names: Some(self.inputs.iter().map(|input| input.name.clone()).collect()),
-            output_names: Some(self.outputs.iter().map(|output| output.name.clone()).collect()),
+            output_names: Some(names),
             levels: self.inputs.into_iter().map(|input| input.levels).enumerate().collect(),
             index_base: 0,
         };
         let runs = Arc::new(Runs::with_sites(x, y, &columns, |_| self.site_of_run.to_vec())?);
+        if let Some(record) = self.curves {
+            let (curves, index_base) = (record.restore(runs, &self.settings)?, self.index_base.min(1).into());
+            return Ok(Model::of_curves(curves, self.settings.into_owned(), self.warnings, index_base));
+        }
         let emulators = self
             .outputs
             .into_iter()
@@ -339,6 +354,7 @@ impl ModelRecord<'_> {
         Ok(Model {
             runs,
             emulators,
+            curves: None,
             settings: self.settings.into_owned(),
             warnings: self.warnings,
             index_base: self.index_base.min(1).into(),

@@ -56,7 +56,7 @@ fn describe_runs(report: &mut Report, runs: &Runs) {
 }
 
 fn describe_trend(report: &mut Report, model: &Model) {
-    let (inputs, emulators) = (&model.runs.inputs, &model.emulators);
+    let (inputs, emulators) = (&model.runs.inputs, model.fitted());
     // Outputs may have different trends, and a coefficient of 0 for the terms that they lack.
     let mut seen = BTreeSet::new();
     let terms =
@@ -87,7 +87,7 @@ fn nugget(emulator: &Emulator) -> f64 {
 }
 
 fn describe_solver(report: &mut Report, model: &Model) {
-    let kinds = model.emulators.iter().map(|emulator| emulator.surrogate.kind());
+    let kinds = model.fitted().iter().map(|emulator| emulator.surrogate.kind());
     let cells: Vec<_> = kinds
         .filter_map(|kind| if let Kind::Cells(cells) = kind { Some(cells) } else { None })
         .collect();
@@ -108,13 +108,23 @@ pub(super) fn add_outlier_rows(report: &mut Report, model: &Model, index_base: u
 }
 
 /// What was fitted. Where members are averaged, the hyperparameters are the heaviest one's.
+/// Where the outputs share a basis, they are those of its components.
 pub fn describe(model: &Model) -> Report {
     let mut report =
         Report::about(&model.runs, model.warnings.iter().map(|one| one.message.clone()).collect());
-    let each = || model.emulators.iter();
+    let (each, outputs) = (|| model.fitted().iter(), || model.emulators.iter());
     report.strings("summary", summary(model));
     describe_runs(&mut report, &model.runs);
     report.strings("method", [<&str>::from(model.settings.method)]);
+    report.strings("transform", outputs().map(|e| if e.response.log { "log" } else { "none" }));
+    report.scalars("expected_error", outputs().map(|e| e.expected_error.unwrap_or(f64::NAN)));
+    add_outlier_rows(&mut report, model, model.index_base);
+    report.column("index_base", None, [model.index_base as f64]);
+    let size = model.curves.as_ref().map_or(0, |curves| curves.components.len());
+    report.column("components", None, [size as f64]);
+    report.output_grid(model.output_grid(model.index_base));
+
+    let first = report.entries.len();
     describe_solver(&mut report, model);
     report.strings("kernel_form", each().map(|e| <&str>::from(leading_part(e).form)));
     let profiles = |emulator| {
@@ -124,10 +134,6 @@ pub fn describe(model: &Model) -> Report {
     };
     report.strings("kernel", each().map(profiles));
     report.strings("noise", each().map(|e| noise_kind(e)));
-    report.strings("transform", each().map(|e| if e.response.log { "log" } else { "none" }));
-    report.scalars("expected_error", each().map(|e| e.expected_error.unwrap_or(f64::NAN)));
-    add_outlier_rows(&mut report, model, model.index_base);
-    report.column("index_base", None, [model.index_base as f64]);
 
     report.by_output(
         "length_scales",
@@ -164,7 +170,6 @@ pub fn describe(model: &Model) -> Report {
         each().map(|e| heaviest(e).estimates.variance() * e.response.scale * e.response.scale),
     );
     report.scalars("nugget", each().map(|e| model.settings.nugget.unwrap_or_else(|| nugget(e))));
-    report.scalars("noise_sd", each().map(Emulator::noise_sd));
     report.scalars(
         "jitter",
         each().map(|e| heaviest(e).hyper.jitter(&e.surrogate.observed().pooled)),
@@ -174,6 +179,13 @@ pub fn describe(model: &Model) -> Report {
         each().map(|e| heaviest(e).estimates.minus_two_log_likelihood),
     );
     report.scalars("parameter_count", each().map(|e| parameter_count(model, e) as f64));
+    match &model.curves {
+        Some(curves) => {
+            super::curves::label_components(&mut report, curves, first);
+            super::curves::describe(&mut report, curves);
+        }
+        None => report.scalars("noise_sd", each().map(Emulator::noise_sd)),
+    }
     report
 }
 
@@ -207,5 +219,8 @@ pub fn likelihood(model: &Model, options: &Options) -> Result<Report> {
     let mut report = Report::about(&model.runs, Vec::new());
     report.scalars("minus_two_log_likelihood", values);
     report.by_output("likelihood_gradient", INPUTS, gradients);
+    if let Some(curves) = &model.curves {
+        super::curves::label_components(&mut report, curves, 0);
+    }
     Ok(report)
 }

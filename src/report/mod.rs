@@ -1,5 +1,6 @@
 //! Results as named arrays and lists of strings, which any language can take over in one loop.
 
+mod curves;
 mod describe;
 mod options;
 pub mod sensitivity;
@@ -92,6 +93,13 @@ impl Report {
             ndarray::Array1::from_iter(values).insert_axis(ndarray::Axis(1)),
             [row_labels, None],
         );
+    }
+
+    /// Adds the time or place of each output, if they have any.
+    pub fn output_grid(&mut self, grid: Option<Vec<f64>>) {
+        if let Some(grid) = grid {
+            self.scalars("output_grid", grid);
+        }
     }
 
     /// Adds a list of strings.

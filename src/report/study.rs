@@ -29,9 +29,8 @@ pub fn design(Design { names, levels, points }: Design) -> Report {
 /// The next `count` runs, and what the model expects of them.
 pub fn suggestion(model: &Model, count: usize, options: &Options) -> Result<Report> {
     let (suggestion, exec) = (model.suggest(count, options)?, options.exec());
-    let each =
-        model.emulators.iter().map(|e| e.means_and_sds(&exec, suggestion.points.view(), true));
-    let (means, sds): (Vec<_>, Vec<_>) = each.collect::<Result<_>>()?;
+    let each = model.means_and_sds(&exec, suggestion.points.view(), true)?;
+    let (means, sds): (Vec<_>, Vec<_>) = each.into_iter().unzip();
     let mut report = Report::about(&model.runs, Vec::new());
     add_points(&mut report, suggestion.points, model.runs.inputs.iter().map(|input| &input.levels));
     report.by_output("mean", None, means);

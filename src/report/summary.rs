@@ -69,18 +69,22 @@ fn error_share(emulator: &Emulator) -> Option<f64> {
 }
 
 /// A value to two digits.
-fn rough(value: f64) -> String {
+pub fn rough(value: f64) -> String {
     let two: f64 = format!("{value:.1e}").parse().expect("it is a number");
     if (1e-4..1e6).contains(&two) { two.to_string() } else { format!("{two:e}") }
 }
 
-fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     if share < 1e-5 { "under 0.001%".into() } else { format!("{}%", rough(100.0 * share)) }
 }
 
+/// Whether much of the expected error is noise.
+fn is_noise(emulator: &Emulator) -> bool {
+    emulator.expected_error.is_some_and(|error| 2.0 * emulator.noise_sd() > error)
+}
+
 /// What to do about an error that is such a share of the output's sd.
-fn advice(emulator: &Emulator, share: f64) -> &'static str {
-    let is_noise = emulator.expected_error.is_some_and(|error| 2.0 * emulator.noise_sd() > error);
+pub fn advice(is_noise: bool, share: f64) -> &'static str {
     match share {
         0.1.. if is_noise => {
             "Much of that is noise, which more runs average out but do not remove."
@@ -105,7 +109,7 @@ fn outputs_in_brief(model: &Model, lines: &mut Vec<String>) {
             format!("  {}: {} of its sd.", one.name(), percent(*share))
         };
         lines.extend(shares.iter().take(FEW_OUTPUTS).map(line));
-        lines.push(advice(shares[0].1, shares[0].0).into());
+        lines.push(advice(is_noise(shares[0].1), shares[0].0).into());
     } else {
         lines.push(format!("{count} outputs, each with a model of its own. The first:"));
         output_in_words(model, &model.emulators[0], lines);
@@ -129,7 +133,7 @@ fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) 
                 rough(error),
                 percent(share)
             ));
-            lines.push(format!("  {}", advice(emulator, share)));
+            lines.push(format!("  {}", advice(is_noise(emulator), share)));
             lines.push(format!("  Model: {make_up}."));
         }
         None => lines.push(format!("{name}: {make_up}.")),
@@ -192,7 +196,9 @@ pub fn summary(model: &Model) -> Vec<String> {
     let (inputs, count) = (counted(runs.inputs.len(), "input"), counted(count, "run"));
     let mut lines =
         vec![format!("Gaussian-process emulator of {count}{repeats} with {inputs}, {how}.")];
-    if model.emulators.len() > FEW_OUTPUTS {
+    if let Some(curves) = &model.curves {
+        super::curves::summary(curves, &mut lines);
+    } else if model.emulators.len() > FEW_OUTPUTS {
         outputs_in_brief(model, &mut lines);
     } else {
         model.emulators.iter().for_each(|emulator| output_in_words(model, emulator, &mut lines));

@@ -18,7 +18,7 @@ use ndarray::{Array2, Axis, s};
 /// The most runs in a batch.
 const MAX_BATCH: usize = 10_000;
 /// The most outputs whose accuracy is pursued at once.
-const MAX_TARGETS: usize = 100;
+pub const MAX_TARGETS: usize = 100;
 
 /// The runs to make next.
 #[derive(Clone, Debug)]

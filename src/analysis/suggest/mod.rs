@@ -8,7 +8,7 @@ mod integrated;
 mod pointwise;
 mod reference;
 
-pub use batch::{Suggestion, suggest};
+pub use batch::{MAX_TARGETS, Suggestion, suggest};
 use ndarray::Array2;
 
 /// What the next runs are for.

@@ -1,0 +1,159 @@
+//! Many outputs as one curve: a basis, an emulator of each score, and what the basis leaves out.
+//!
+//! The latent value of output j is sum_k loadings[j, k] a_k(x) + r_j. The scores a_k are
+//! independent. The remainder r has the covariance across outputs that the runs' own remainders
+//! have, and is independent from one point to the next. `docs/curves.md` gives the method.
+
+mod basis;
+mod combination;
+mod left_out;
+mod paths;
+mod predict;
+
+use crate::data::Runs;
+use crate::emulator::{Emulator, Omitted};
+use crate::error::Result;
+use crate::numeric::matrix::Matrix;
+use crate::response::Response;
+pub use basis::{Basis, bands, inflations};
+use combination::Combination;
+pub use predict::Spread;
+use std::sync::Arc;
+
+/// The most components of a basis.
+pub const MAX_COMPONENTS: usize = 256;
+
+/// What the runs show of each output's errors, when each run is left out.
+#[derive(Clone, Debug, Default)]
+pub struct Errors {
+    /// The latent variance that the basis leaves out.
+    pub remainders: Vec<f64>,
+    /// The factor on the sd that allows for the errors of the components going together.
+    pub widenings: Vec<f64>,
+    /// The RMS error to expect at new points, in the output's units.
+    pub expected: Vec<f64>,
+    /// The share of the remainders that is noise.
+    pub noise_share: f64,
+}
+
+/// The model of all the outputs at once.
+#[derive(Debug)]
+pub struct Curves {
+    /// The table of runs.
+    pub runs: Arc<Runs>,
+    /// The rising rows that were set aside, as whole curves.
+    pub outliers: Vec<usize>,
+    /// The shapes.
+    pub basis: Basis,
+    /// An emulator of each score. Their table has the other rows, and the scores as its outputs.
+    pub components: Arc<[Emulator]>,
+    /// What is known of the errors.
+    pub errors: Errors,
+}
+
+/// The names of so many components.
+pub fn component_names(count: usize) -> Vec<String> {
+    (1..=count).map(|k| format!("component{k}")).collect()
+}
+
+/// The table that components are fitted to: some rising rows of the runs, with their scores.
+pub fn score_table(runs: &Runs, rows: &[usize], y: ndarray::Array2<f64>) -> Result<Arc<Runs>> {
+    let is_whole = rows.len() == runs.x.nrows();
+    let layout = if is_whole { runs.layout.clone() } else { Arc::new(runs.subset(rows)?) };
+    Ok(Arc::new(Runs { layout, outputs: component_names(y.ncols()), y }))
+}
+
+/// The rows of `count` that are not among some rising outliers.
+pub fn rows_without(outliers: &[usize], count: usize) -> Vec<usize> {
+    Omitted { outliers: outliers.into(), redundant: Vec::new() }.kept(count)
+}
+
+impl Curves {
+    /// The rows that the model rests on.
+    pub fn rows(&self) -> Vec<usize> {
+        rows_without(&self.outliers, self.runs.x.nrows())
+    }
+
+    /// A row of scores for each of [`Self::rows`].
+    pub fn scores(&self) -> ndarray::ArrayView2<'_, f64> {
+        self.components[0].runs.y.slice(ndarray::s![.., ..self.components.len()])
+    }
+
+    /// Whether the logs of the outputs are modelled.
+    pub fn is_log(&self) -> bool {
+        self.basis.responses.iter().any(|response| response.log)
+    }
+
+    /// The sd of each output over the [`Self::rows`].
+    pub fn sds(&self) -> Vec<f64> {
+        let (rows, responses) = (self.rows(), &self.basis.responses);
+        let mut sums = vec![[0.0; 2]; responses.len()];
+        let frames = Vec::from_iter(responses.iter().map(|one| (one.output(0.0), one.slope(one.output(0.0)))));
+        for &row in &rows {
+            for (([sum, squares], (centre, unit)), y) in sums.iter_mut().zip(&frames).zip(self.runs.y.row(row)) {
+                let gap = (y - centre) / unit;
+                (*sum, *squares) = (*sum + gap, *squares + gap * gap);
+            }
+        }
+        let means = sums.into_iter().map(|both| both.map(|sum| sum / rows.len() as f64));
+        means.zip(frames).map(|([mean, square], (_, unit))| unit * (square - mean * mean).max(0.0).sqrt()).collect()
+    }
+
+    /// The RMS error to expect over all the outputs, as a share of the root of their mean variance.
+    pub fn overall_error(&self) -> f64 {
+        let length = |all: &[f64]| all.iter().copied().fold(0.0, f64::hypot);
+        length(&self.errors.expected) / length(&self.sds())
+    }
+
+    /// The latent variance of an output's remainder, with or without the part that is noise.
+    pub fn remainder(&self, output: usize, include_noise: bool) -> f64 {
+        let share = if include_noise { 1.0 } else { 1.0 - self.errors.noise_share };
+        share * self.errors.remainders[output]
+    }
+
+    /// The latent variance of an output's noise, given that of each score.
+    pub fn noise(&self, output: usize, of_scores: &[f64]) -> f64 {
+        let parts = of_scores.iter().enumerate();
+        let sum: f64 = parts.map(|(k, own)| own * self.basis.loadings[(output, k)].powi(2)).sum();
+        self.errors.widenings[output].powi(2)
+            * (sum + self.errors.noise_share * self.errors.remainders[output])
+    }
+
+    /// The variance of the noise on each score of a typical run.
+    pub fn score_noises(&self) -> Vec<f64> {
+        self.components.iter().map(|one| one.noise_sd().powi(2)).collect()
+    }
+
+    /// Each output as an emulator of its own, which any analysis can take. They hold no data, and
+    /// each call on one predicts all the components.
+    pub fn emulators(self: &Arc<Self>) -> Vec<Emulator> {
+        let emulator = |(output, &response): (usize, &Response)| Emulator {
+            runs: self.runs.clone(),
+            output,
+            response,
+            surrogate: Box::new(Combination::new(self.clone(), output)),
+            omitted: Omitted { outliers: self.outliers.clone(), redundant: Vec::new() },
+            searched: self.components[0].searched,
+            expected_error: Some(self.errors.expected[output]),
+        };
+        self.basis.responses.iter().enumerate().map(emulator).collect()
+    }
+
+    /// The components as emulators with one latent unit, so that the sum of their latent variances
+    /// is that of the outputs.
+    pub fn components_in_one_unit(&self) -> Result<Vec<Emulator>> {
+        let count = self.components.len();
+        let (zeros, widenings) = (vec![0.0; count], vec![1.0; count]);
+        let scores = Self {
+            runs: self.components[0].runs.clone(),
+            outliers: Vec::new(),
+            basis: Basis {
+                responses: vec![Response { log: false, centre: 0.0, scale: 1.0 }; count],
+                loadings: Matrix::from_fn(count, count, |j, k| f64::from(j == k))?,
+            },
+            components: self.components.clone(),
+            errors: Errors { remainders: zeros.clone(), widenings, expected: zeros, noise_share: 0.0 },
+        };
+        Ok(Arc::new(scores).emulators())
+    }
+}
