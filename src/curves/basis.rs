@@ -2,10 +2,11 @@
 
 use crate::data::{Runs, is_rounding, zeros};
 use crate::error::Result;
+use crate::gp::trend::orthogonalize;
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::linalg::{add_product, symmetric_eigen};
 use crate::numeric::matrix::Matrix;
-use crate::numeric::simd::dot;
+use crate::numeric::simd::{add_scaled, dot};
 use crate::response::Response;
 use ndarray::{Array2, ArrayView2, s};
 use std::ops::Range;
@@ -23,18 +24,19 @@ pub fn bands(outputs: usize, depth: usize) -> impl Iterator<Item = Range<usize>>
 /// The latent value of output j is the sum over the components of `loadings[j, k]` times a score.
 #[derive(Debug)]
 pub struct Basis {
-    /// For each output, the map from its latent value, which has mean 0 and sd 1 over the runs.
+    /// For each output, the map from its latent value, which has mean 0 over the runs.
     pub responses: Vec<Response>,
     /// A row for each output, and an orthonormal column for each component.
     pub loadings: Matrix,
 }
 
 /// The response that standardises some values or their logs, unless their spread is past doubles.
+/// Its scale is 0 if they are all alike.
 fn standardise(values: impl Iterator<Item = f64> + Clone, log: bool) -> Option<Response> {
     let ends = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
     let (low, high) = values.clone().fold((f64::INFINITY, f64::NEG_INFINITY), ends);
     if is_rounding(low, high) {
-        return Some(Response { log: false, centre: low, scale: 1.0 });
+        return Some(Response { log: false, centre: low, scale: 0.0 });
     }
     let [low, high] = [low, high].map(|end| Response::modelled(log, end));
     let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
@@ -46,18 +48,38 @@ fn standardise(values: impl Iterator<Item = f64> + Clone, log: bool) -> Option<R
     ((1e-290..1e290).contains(&scale) && centre.is_finite()).then_some(Response { log, centre, scale })
 }
 
+/// How the outputs are made comparable.
+#[derive(Clone, Copy)]
+pub struct Scaling {
+    /// Whether their logs are taken.
+    pub log: bool,
+    /// Whether they share one unit, as the values of one quantity do. If not, each has its own sd.
+    pub common: bool,
+}
+
 impl Basis {
-    /// Up to `most` principal components of some rows, or of their logs. There are none if an
-    /// output has no such scale, or if no output varies.
+    /// The response of each output and its latent sd over some rows, if they all have that scale.
+    pub fn responses((runs, rows): (&Runs, &[usize]), scaling: Scaling) -> Option<(Vec<Response>, Vec<f64>)> {
+        let own = |j| standardise(rows.iter().map(move |&row| runs.y[(row, j)]), scaling.log);
+        let all: Vec<Response> = (0..runs.outputs.len()).map(own).collect::<Option<_>>()?;
+        let largest = all.iter().map(|one| one.scale).fold(0.0, f64::max);
+        let scaled = |one: Response| {
+            let scale = if one.scale == 0.0 { 1.0 } else if scaling.common { largest } else { one.scale };
+            (Response { scale, ..one }, one.scale / scale)
+        };
+        Some(all.into_iter().map(scaled).unzip())
+    }
+
+    /// Up to `most` principal components of some rows, and the latent sd of each output. There are
+    /// none if an output has no such scale, or if no output varies.
     pub fn new(
         exec: &Exec,
         (runs, rows): (&Runs, &[usize]),
-        log: bool,
+        scaling: Scaling,
         most: usize,
-    ) -> Result<Option<Self>> {
+    ) -> Result<Option<(Self, Vec<f64>)>> {
         let outputs = runs.outputs.len();
-        let response = |j| standardise(rows.iter().map(move |&row| runs.y[(row, j)]), log);
-        let Some(responses) = (0..outputs).map(response).collect() else { return Ok(None) };
+        let Some((responses, sds)) = Self::responses((runs, rows), scaling) else { return Ok(None) };
         let mut basis = Self { responses, loadings: Matrix::zeros(outputs, 1)? };
         // The leading sites are a fair sample, whatever the order of the runs.
         let mut sample = rows.to_vec();
@@ -86,13 +108,13 @@ impl Basis {
         for k in 0..loadings.cols() {
             // Small components come out of the Gram matrix only roughly orthogonal.
             let mut shape = loadings.column(k).to_vec();
-            crate::gp::trend::orthogonalize(&loadings, k, &mut shape);
+            orthogonalize(&loadings, k, &mut shape);
             let peak = shape.iter().fold(0.0_f64, |a, &b| if b.abs() > a.abs() { b } else { a });
             let size = dot(&shape, &shape).sqrt().copysign(peak);
             loadings.column_mut(k).iter_mut().zip(shape).for_each(|(to, from)| *to = from / size);
         }
         basis.loadings = loadings;
-        Ok(Some(basis))
+        Ok(Some((basis, sds)))
     }
 
     /// The number of components.
@@ -137,13 +159,16 @@ impl Basis {
 
 /// For each run, 1 / (1 - h), where h is its leverage in the regression of the outputs on the
 /// scores. What the basis leaves of a run would be so many times greater had it not seen that run.
-pub fn inflations(scores: ArrayView2<f64>) -> Vec<f64> {
+pub fn inflations(scores: ArrayView2<f64>) -> Result<Vec<f64>> {
     /// A run that has a component to itself shows nothing of what is left out.
     const LEAST: f64 = 0.02;
-    let squares = Vec::from_iter(scores.columns().into_iter().map(|a| a.dot(&a).max(1e-300)));
-    let inflation = |run: ndarray::ArrayView1<f64>| {
-        let leverage: f64 = run.iter().zip(&squares).map(|(a, all)| a * a / all).sum();
-        (1.0 - leverage - 1.0 / scores.nrows() as f64).max(LEAST).recip()
-    };
-    scores.rows().into_iter().map(inflation).collect()
+    let (count, size) = scores.dim();
+    let (mut axes, mut free) = (Matrix::zeros(count, size)?, vec![1.0 - 1.0 / count as f64; count]);
+    for k in 0..size {
+        let mut axis = scores.column(k).to_vec();
+        orthogonalize(&axes, k, &mut axis);
+        add_scaled(axes.column_mut(k), dot(&axis, &axis).max(1e-300).sqrt().recip(), &axis);
+        free.iter_mut().zip(axes.column(k)).for_each(|(free, own)| *free -= own * own);
+    }
+    Ok(free.into_iter().map(|free| free.max(LEAST).recip()).collect())
 }

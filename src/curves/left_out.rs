@@ -1,7 +1,7 @@
 //! The errors of a curve's outputs at runs that are left out, of the basis as well as the scores.
 
 use super::{Curves, Errors, bands, inflations};
-use crate::emulator::Emulator;
+use crate::emulator::{Emulator, correlation_root};
 use crate::error::Result;
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::add_product;
@@ -54,8 +54,8 @@ impl Curves {
 
     /// Measures the errors of every output.
     pub fn measure(&self, exec: &Exec) -> Result<Errors> {
-        let ([errors, _], rows) = (self.score_errors(exec, true, true)?, self.rows());
-        let (inflations, count) = (inflations(self.scores()), rows.len() as f64);
+        let ([errors, variances], rows) = (self.score_errors(exec, true, true)?, self.rows());
+        let (inflations, count) = (inflations(self.scores())?, rows.len() as f64);
         let squares = Vec::from_iter(
             (0..errors.cols()).map(|k| dot(errors.column(k), errors.column(k)) / count),
         );
@@ -94,7 +94,9 @@ impl Curves {
             Ok(Vec::from_iter(band.enumerate().map(measure)))
         })?;
         let (remainders, (widenings, expected)): (Vec<f64>, _) = found.into_iter().flatten().unzip();
-        Ok(Errors { noise_share: self.noise_share(&remainders), remainders, widenings, expected })
+        let standardised = |i, k| errors[(i, k)] / variances[(i, k)].sqrt().max(1e-150);
+        let root = correlation_root(&Matrix::from_fn(errors.rows(), errors.cols(), standardised)?)?;
+        Ok(Errors { root, noise_share: self.noise_share(&remainders), remainders, widenings, expected })
     }
 
     /// For each of some outputs, the latent mean and variance of each of the [`Self::rows`] when
@@ -107,7 +109,7 @@ impl Curves {
         finish: impl Fn(usize, Vec<(f64, f64)>) -> T + Sync,
     ) -> Result<Vec<T>> {
         let [errors, variances] = self.score_errors(exec, include_noise, by_site)?;
-        let (rows, inflations) = (self.rows(), inflations(self.scores()));
+        let (rows, inflations) = (self.rows(), inflations(self.scores())?);
         let work = 50.0 * (rows.len() * outputs.len()) as f64;
         let found = exec.map(work, bands(outputs.len(), rows.len()), |band| {
             let band = outputs.start + band.start..outputs.start + band.end;

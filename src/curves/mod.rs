@@ -1,7 +1,7 @@
 //! Many outputs as one curve: a basis, an emulator of each score, and what the basis leaves out.
 //!
-//! The latent value of output j is sum_k loadings[j, k] a_k(x) + r_j. The scores a_k are
-//! independent. The remainder r has the covariance across outputs that the runs' own remainders
+//! The latent value of output j is sum_k loadings[j, k] a_k(x) + r_j. Each score a_k has an
+//! emulator. The remainder r has the covariance across outputs that the runs' own remainders
 //! have, and is independent from one point to the next. `docs/curves.md` gives the method.
 
 mod basis;
@@ -9,14 +9,16 @@ mod combination;
 mod left_out;
 mod paths;
 mod predict;
+mod varimax;
 
 use crate::data::Runs;
 use crate::emulator::{Emulator, Omitted};
 use crate::error::Result;
 use crate::numeric::matrix::Matrix;
 use crate::response::Response;
-pub use basis::{Basis, bands, inflations};
+pub use basis::{Basis, Scaling, bands, inflations};
 use combination::Combination;
+pub use paths::ScorePaths;
 pub use predict::Spread;
 use std::sync::Arc;
 
@@ -24,7 +26,7 @@ use std::sync::Arc;
 pub const MAX_COMPONENTS: usize = 256;
 
 /// What the runs show of each output's errors, when each run is left out.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub struct Errors {
     /// The latent variance that the basis leaves out.
     pub remainders: Vec<f64>,
@@ -34,6 +36,20 @@ pub struct Errors {
     pub expected: Vec<f64>,
     /// The share of the remainders that is noise.
     pub noise_share: f64,
+    /// The symmetric root of the correlations between the errors of the scores.
+    pub root: Matrix,
+}
+
+fn identity(order: usize) -> Result<Matrix> {
+    Matrix::from_fn(order, order, |j, k| f64::from(j == k))
+}
+
+impl Errors {
+    /// Those of outputs that have nothing but the errors of their independent components.
+    pub fn none(outputs: usize, components: usize) -> Result<Self> {
+        let [remainders, widenings, expected] = [0.0, 1.0, 0.0].map(|value| vec![value; outputs]);
+        Ok(Self { remainders, widenings, expected, noise_share: 0.0, root: identity(components)? })
+    }
 }
 
 /// The model of all the outputs at once.
@@ -105,6 +121,13 @@ impl Curves {
         length(&self.errors.expected) / length(&self.sds())
     }
 
+    /// The share of the squared latent error that comes of what the basis leaves out, but for noise.
+    pub fn share_left_out(&self) -> f64 {
+        let missed = self.components.iter().filter_map(|one| one.expected_error).map(|error| error * error);
+        let left: f64 = self.errors.remainders.iter().sum();
+        (1.0 - self.errors.noise_share) * left / (left + missed.sum::<f64>())
+    }
+
     /// The latent variance of an output's remainder, with or without the part that is noise.
     pub fn remainder(&self, output: usize, include_noise: bool) -> f64 {
         let share = if include_noise { 1.0 } else { 1.0 - self.errors.noise_share };
@@ -143,16 +166,15 @@ impl Curves {
     /// is that of the outputs.
     pub fn components_in_one_unit(&self) -> Result<Vec<Emulator>> {
         let count = self.components.len();
-        let (zeros, widenings) = (vec![0.0; count], vec![1.0; count]);
         let scores = Self {
             runs: self.components[0].runs.clone(),
             outliers: Vec::new(),
             basis: Basis {
                 responses: vec![Response { log: false, centre: 0.0, scale: 1.0 }; count],
-                loadings: Matrix::from_fn(count, count, |j, k| f64::from(j == k))?,
+                loadings: identity(count)?,
             },
             components: self.components.clone(),
-            errors: Errors { remainders: zeros.clone(), widenings, expected: zeros, noise_share: 0.0 },
+            errors: Errors::none(count, count)?,
         };
         Ok(Arc::new(scores).emulators())
     }

@@ -2,36 +2,68 @@
 
 use super::{Curves, bands, inflations};
 use crate::data::{copy, sites};
+use crate::emulator::Together;
 use crate::error::Result;
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::Matrix;
-use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
+use crate::numeric::simd::dot;
+use ndarray::ArrayView2;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
+use std::ops::Range;
 
 /// The most runs whose remainders are mixed into that of a path.
 const MIXED: usize = 512;
 /// The normal deviates that are held at a time, in 16 MB.
 const HELD: usize = 1 << 21;
 
+/// Paths of the scores, with a column for each.
+pub struct ScorePaths {
+    /// A row for each point.
+    pub means: Matrix,
+    /// The same.
+    sds: Matrix,
+    /// Each path less the mean. The point varies fastest, and then the path.
+    pub deviations: Matrix,
+}
+
 impl Curves {
-    /// Draws of each score less its mean, in a column for each, in which the point varies fastest.
-    pub fn score_deviations(
+    /// Draws `count` paths of the scores.
+    pub fn score_paths(
         &self,
         exec: &Exec,
-        (points, means): (ArrayView2<f64>, &Matrix),
-        (count, include_noise): (usize, bool),
+        points: ArrayView2<f64>,
+        wanted: (usize, bool),
         random: &mut impl Rng,
-    ) -> Result<Matrix> {
-        let mut all = Matrix::zeros(points.nrows() * count, self.components.len())?;
+    ) -> Result<ScorePaths> {
+        let Together { mut means, mut sds, deviates: mut deviations } =
+            Together::draw(exec, (&self.components, &self.errors.root), points, wanted, random)?;
         for (k, component) in self.components.iter().enumerate() {
-            let paths = ArrayViewMut2::from_shape((points.nrows(), count).f(), all.column_mut(k));
-            component.simulate(exec, points, include_noise, random, paths.expect("the sizes agree"))?;
-            let each = all.column_mut(k).iter_mut().zip(means.column(k).iter().cycle());
-            each.for_each(|(value, mean)| *value -= mean);
+            means.column_mut(k).iter_mut().for_each(|mean| *mean = component.response.output(*mean));
+            sds.column_mut(k).iter_mut().for_each(|sd| *sd *= component.response.scale);
+            let each = deviations.column_mut(k).iter_mut().zip(sds.column(k).iter().cycle());
+            each.for_each(|(deviation, sd)| *deviation *= sd);
         }
-        Ok(all)
+        Ok(ScorePaths { means, sds, deviations })
+    }
+
+    /// For each point and each of some outputs, the factor that gives the sum of the scores'
+    /// deviations the sd that a prediction reports, which takes them as independent and widens.
+    pub fn path_factors(&self, paths: &ScorePaths, band: Range<usize>) -> Result<Matrix> {
+        let (sds, root) = (&paths.sds, &self.errors.root);
+        let squares = Matrix::from_fn(sds.rows(), sds.cols(), |i, k| sds[(i, k)].powi(2))?;
+        let mut factors = self.combine(band.clone(), &squares, |loading| loading * loading)?;
+        for i in 0..sds.rows() {
+            let scaled = Matrix::from_fn(root.rows(), root.cols(), |l, k| root[(l, k)] * sds[(i, k)])?;
+            let mut mixed = Matrix::zeros(root.rows(), band.len())?;
+            add_product(mixed.view_mut(), 1.0, scaled.view(), self.basis.band(band.clone()).t());
+            for (place, j) in band.clone().enumerate() {
+                let drawn = dot(mixed.column(place), mixed.column(place)).max(1e-300);
+                factors[(i, place)] = self.errors.widenings[j] * (factors[(i, place)] / drawn).sqrt();
+            }
+        }
+        Ok(factors)
     }
 
     /// Draws `count` paths, as points by paths by outputs. The remainder of each is a random
@@ -48,10 +80,9 @@ impl Curves {
         if size == 0 {
             return Ok(());
         }
-        let means = self.score_means(exec, points)?;
-        let deviations = self.score_deviations(exec, (points, &means), (count, include_noise), random)?;
+        let scores = self.score_paths(exec, points, (count, include_noise), random)?;
         let site_of_point = sites::group(copy(points)?.view());
-        let (runs, inflations) = (self.rows(), inflations(self.scores()));
+        let (runs, inflations) = (self.rows(), inflations(self.scores())?);
         let mixed = Vec::from_iter((0..runs.len()).step_by(runs.len().div_ceil(MIXED)));
         // Points that coincide share a remainder, but for its noise.
         let noise = if include_noise { self.errors.noise_share } else { 0.0 };
@@ -64,8 +95,8 @@ impl Curves {
                 own + shared_sd * shared[(i - i % rows + site_of_point[i % rows], run)]
             })?;
             let first = paths.start * rows;
-            let of_scores = Matrix::from_fn(draws.rows(), means.cols(), |i, k| deviations[(first + i, k)])?;
-            let (mut rest, all) = (&mut *out, bands(outputs, runs.len().max(draws.rows())));
+            let deviations = Matrix::from_fn(draws.rows(), self.basis.size(), |i, k| scores.deviations[(first + i, k)])?;
+            let (mut rest, all) = (&mut *out, bands(outputs, runs.len().max(draws.rows() / 16)));
             let tasks = all.map(|band| {
                 (rest.split_off_mut(..size * band.len()).expect("the size has been checked"), band)
             });
@@ -74,19 +105,22 @@ impl Curves {
                 let left = self.remainders((&runs, &inflations), band.clone())?;
                 let mut left = Matrix::from_fn(mixed.len(), band.len(), |i, j| left[(j, mixed[i])])?;
                 for (place, j) in band.clone().enumerate() {
-                    let squares: f64 = left.column(place).iter().map(|r| r * r).sum();
-                    let scale = (self.errors.remainders[j] / squares.max(1e-300)).sqrt();
+                    let squares = dot(left.column(place), left.column(place)).max(1e-300);
+                    let scale = self.errors.widenings[j] * (self.errors.remainders[j] / squares).sqrt();
                     left.column_mut(place).iter_mut().for_each(|r| *r *= scale);
                 }
-                let centres = self.combine(band.clone(), &means, |loading| loading)?;
-                let mut errors = self.combine(band.clone(), &of_scores, |loading| loading)?;
+                let centres = self.combine(band.clone(), &scores.means, |loading| loading)?;
+                let factors = self.path_factors(&scores, band.clone())?;
+                let mut errors = self.combine(band.clone(), &deviations, |loading| loading)?;
+                for place in 0..band.len() {
+                    let moments = centres.column(place).iter().zip(factors.column(place)).cycle();
+                    let each = errors.column_mut(place).iter_mut().zip(moments);
+                    each.for_each(|(value, (centre, factor))| *value = centre + factor * *value);
+                }
                 add_product(errors.view_mut(), 1.0, draws.view(), left.view());
                 for ((place, j), out) in band.enumerate().zip(out.chunks_mut(size)) {
-                    let (response, widening) = (self.basis.responses[j], self.errors.widenings[j]);
-                    let each = errors.column(place).iter().zip(centres.column(place).iter().cycle());
-                    for (out, (error, centre)) in out[first..].iter_mut().zip(each) {
-                        *out = response.output(centre + widening * error);
-                    }
+                    let each = out[first..].iter_mut().zip(errors.column(place));
+                    each.for_each(|(out, &latent)| *out = self.basis.responses[j].output(latent));
                 }
                 Ok(())
             })?;

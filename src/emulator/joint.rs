@@ -115,8 +115,23 @@ impl Emulator {
         points: ArrayView2<f64>,
         include_noise: bool,
         random: &mut impl Rng,
-        mut out: ArrayViewMut2<f64>,
+        out: ArrayViewMut2<f64>,
     ) -> Result<()> {
+        let output = |latent, _| self.response.output(latent);
+        self.draw(exec, points, include_noise, random, out, output).map(drop)
+    }
+
+    /// [`Self::simulate`], writing what `finish` makes of each latent value and of its distance
+    /// from the mean in sds. Returns the latent mean and sd of the draws at each point.
+    pub(super) fn draw(
+        &self,
+        exec: &Exec,
+        points: ArrayView2<f64>,
+        include_noise: bool,
+        random: &mut impl Rng,
+        mut out: ArrayViewMut2<f64>,
+        finish: impl Fn(f64, f64) -> f64,
+    ) -> Result<Vec<(f64, f64)>> {
         const BLOCK: usize = 256;
         // A repeated point is drawn once, so that the paths agree there exactly.
         let points = crate::data::copy(points)?;
@@ -125,6 +140,11 @@ impl Emulator {
         let (means, mut factor) = self.square_root(exec, distinct.view())?;
         let (root, noise) =
             (factor.lower(), self.noise_parts(exec, distinct.view(), include_noise)?);
+        let mut sds = Vec::from_iter(noise.iter().map(|(shared, own)| shared + own));
+        for column in root.columns() {
+            sds.iter_mut().zip(column).for_each(|(variance, entry)| *variance += entry * entry);
+        }
+        sds.iter_mut().for_each(|variance| *variance = variance.sqrt());
         for mut out in out.axis_chunks_iter_mut(Axis(1), BLOCK) {
             let draws =
                 Matrix::from_fn(means.len(), out.ncols(), |_, _| random.sample(StandardNormal))?;
@@ -151,11 +171,12 @@ impl Emulator {
                 let values = paths.column_mut(path).iter_mut().zip(&noise);
                 values.for_each(|(value, &(shared, _))| *value += draw(shared));
                 for (out, &site) in out.iter_mut().zip(&site_of_point) {
-                    *out = self.response.output(paths[(site, path)] + draw(noise[site].1));
+                    let latent = paths[(site, path)] + draw(noise[site].1);
+                    *out = finish(latent, (latent - means[site]) / sds[site]);
                 }
             }
         }
-        Ok(())
+        Ok(site_of_point.iter().map(|&site| (means[site], sds[site])).collect())
     }
 
     /// The means at distinct points, and the Cholesky factor of their covariance plus a jitter that

@@ -1,6 +1,7 @@
 //! The fitted model of one output: a surrogate and a response, which speak the user's units.
 
 mod joint;
+mod together;
 
 use crate::data::{Runs, zeros};
 use crate::error::Result;
@@ -12,6 +13,7 @@ pub use joint::MAX_JOINT_POINTS;
 use ndarray::{ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
+pub use together::{Together, correlation_root, error_root};
 
 /// The fitted model of one output. Points have the model's columns.
 #[derive(Debug)]

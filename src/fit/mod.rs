@@ -58,7 +58,7 @@ fn emulate(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {
     Ok((emulator, warnings))
 }
 
-/// Fits one output of runs that have been fitted before, under other settings.
+/// Fits one output by itself, with no warnings.
 pub fn fit_one(
     exec: &Exec,
     (runs, output): (&Arc<Runs>, usize),

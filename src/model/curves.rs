@@ -2,15 +2,19 @@
 
 use super::{Model, Options, check_memory};
 use crate::analysis::validation::Validation;
-use crate::curves::Curves;
+use crate::curves::{Curves, MAX_COMPONENTS};
 use crate::data::Runs;
-use crate::emulator::Emulator;
+use crate::emulator::{Emulator, error_root};
 use crate::error::{Result, ensure};
 use crate::fit::{self, FitSettings};
 use crate::numeric::exec::Exec;
+use crate::numeric::matrix::Matrix;
 use crate::warning::Warning;
 use ndarray::{ArrayView2, Axis};
 use std::sync::Arc;
+
+/// The most sites at which paths are given the correlations between separate outputs.
+const MOST_TESTED: usize = 2000;
 
 /// [`check_memory`], for outputs that may not need a model each.
 pub(crate) fn check_table(size: (usize, usize), outputs: usize, settings: &FitSettings) -> Result<()> {
@@ -53,6 +57,13 @@ impl Model {
     /// The emulators that have hyperparameters: those of the components, or else of the outputs.
     pub fn fitted(&self) -> &[Emulator] {
         self.curves.as_ref().map_or(&self.emulators, |curves| &curves.components)
+    }
+
+    /// The root of the correlations between the errors of outputs that have a model each, unless
+    /// those are textbook models, which are independent, or are too large to be tested on each call.
+    pub(super) fn error_root(&self, exec: &Exec) -> Result<Option<Matrix>> {
+        let is_small = (2..=MAX_COMPONENTS).contains(&self.emulators.len()) && self.runs.sites.nrows() <= MOST_TESTED;
+        (is_small && !self.settings.is_textbook()).then(|| error_root(exec, &self.emulators)).transpose()
     }
 
     /// The time or place of each output, if they were given, or else the outputs' numbers if they

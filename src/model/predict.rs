@@ -2,6 +2,7 @@
 
 use super::{Model, Options};
 use crate::curves::Spread;
+use crate::emulator::{Emulator, Together};
 use crate::error::{Result, ensure};
 use crate::surrogate::{Block, Gradients};
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
@@ -178,6 +179,17 @@ impl Model {
             let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed);
             if let Some(curves) = &self.curves {
                 return curves.simulate(&exec, points.view(), (count, options.include_noise), &mut random, out);
+            }
+            if let Some(root) = self.error_root(&exec)? {
+                let wanted = (count, options.include_noise);
+                let paths = Together::draw(&exec, (&self.emulators, &root), points.view(), wanted, &mut random)?;
+                let each = |(k, one): (usize, &Emulator)| {
+                    let response = one.response;
+                    paths.latents(k).map(move |latent| response.output(latent))
+                };
+                let values = self.emulators.iter().enumerate().flat_map(each);
+                out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
+                return Ok(());
             }
             for emulator in &self.emulators {
                 let paths = next_matrix(&mut out, rows, count);

@@ -71,6 +71,7 @@ pub struct CurvesRecord<'a> {
     widenings: Packed<'a>,
     expected_errors: Packed<'a>,
     noise_share: f64,
+    correlation_root: Packed<'a>,
     components: Vec<OutputRecord<'a>>,
 }
 
@@ -91,6 +92,7 @@ impl<'a> CurvesRecord<'a> {
             widenings: borrowed(&errors.widenings),
             expected_errors: borrowed(&errors.expected),
             noise_share: errors.noise_share,
+            correlation_root: errors.root.view().t().iter().copied().collect(),
             components: curves.components.iter().map(OutputRecord::new).collect(),
         }
     }
@@ -118,7 +120,9 @@ impl<'a> CurvesRecord<'a> {
         let scores = self.scores.checked("scores", rows.len() * size, (-1e100, 1e100))?.to_vec();
         let scores = Array2::from_shape_vec((rows.len(), size), scores).expect("the size has been checked");
         let table = score_table(&runs, &rows, scores)?;
+        let root = self.correlation_root.checked("correlations", size * size, (-2.0, 2.0))?;
         let errors = Errors {
+            root: Matrix::from_fn(size, size, |j, k| root[j + size * k])?,
             remainders: self.remainders.checked("remainders", outputs, (0.0, 1e200))?.into(),
             widenings: self.widenings.checked("widenings", outputs, (0.0, 1e50))?.into(),
             expected: self.expected_errors.checked("errors", outputs, (0.0, f64::MAX))?.into(),

@@ -1,17 +1,19 @@
 //! The fit of many outputs in a basis: whether there is one, on which scale, and from which runs.
 
-mod grow;
+mod components;
+mod pilot;
 mod probe;
 
 use super::observe::Task;
-use super::{FitSettings, Method, NoiseChoice, Outliers, Transform, outliers, trend, warnings};
-use crate::curves::{Basis, Curves, Errors, rows_without, score_table};
+use super::{FitSettings, NoiseChoice, Outliers, Transform, outliers, trend, warnings};
+use crate::curves::{Curves, rows_without, score_table};
 use crate::data::{Runs, is_rounding};
 use crate::error::{Result, counted, ensure, error};
-use crate::gp::kernel::Profile;
 use crate::numeric::exec::Exec;
 use crate::warning::{Warning, warning};
-use grow::{Grown, grow};
+use components::Sample;
+use pilot::Pilot;
+use probe::Verdict;
 use std::sync::Arc;
 
 /// Under so many outputs, the components and the tests of them cost as much as a fit of each.
@@ -22,8 +24,10 @@ const LEAST_SITES: usize = 8;
 const MOST_TRIED: usize = 64;
 /// The most outputs that go back to a model each unasked, which beyond this would take hours.
 const MOST_APART: usize = 2000;
-/// What the log of the error must fall by for logs to be taken, which cost the exact indices.
-const LOG_MARGIN: f64 = 0.1;
+/// A basis grows by half while it leaves out more than this share of the squared error.
+const NOTABLE: f64 = 0.1;
+/// A larger basis is kept if it lowers the log of the error by so much.
+const GAIN: f64 = 0.02;
 
 /// Whether a fit of so many outputs tries a basis. What is said of each output's own trend, noise or
 /// hyperparameters keeps them apart, unless components are asked for.
@@ -71,42 +75,43 @@ fn sentinels(exec: &Exec, runs: &Arc<Runs>, settings: &FitSettings) -> Result<Ve
     Ok(rows)
 }
 
-/// The basis of the outputs or of their logs, whichever a quick fit of each predicts better.
-fn choose_basis(
-    exec: &Exec,
-    (runs, outliers): (&Arc<Runs>, &[usize]),
-    settings: &FitSettings,
-    index_base: usize,
-) -> Result<Option<Basis>> {
-    let (rows, outputs) = (rows_without(outliers, runs.x.nrows()), runs.outputs.len());
-    let most = settings.components.unwrap_or(MOST_TRIED.min(2 * rows.len() / 3).min(outputs / 2).max(1));
-    let basis = |log| Basis::new(exec, (runs, &rows), log, most);
-    if settings.transform == Transform::Log {
-        let mut cells = rows.iter().flat_map(|&row| (0..outputs).map(move |j| (row, j)));
-        if let Some((row, j)) = cells.find(|&cell| runs.y[cell] <= 0.0 && !runs.is_constant(cell.1)) {
-            let (name, y, number) = (&runs.outputs[j], runs.y[(row, j)], row + index_base);
-            return Err(error!(Input, "transform=log needs positive outputs, but '{name}' is {y} in row {number}"));
+/// The basis on the scale that suits a sample, if it has one.
+fn choose_basis(sample: Sample, index_base: usize) -> Result<Option<Pilot>> {
+    let (Sample { runs, settings, .. }, rows) = (sample, sample.rows());
+    let outputs = runs.outputs.len();
+    let logs: &[bool] = match settings.transform {
+        Transform::Log => {
+            let mut cells = rows.iter().flat_map(|&row| (0..outputs).map(move |j| (row, j)));
+            let flat = Vec::from_iter((0..outputs).map(|j| runs.is_constant(j)));
+            if let Some((row, j)) = cells.find(|&cell| runs.y[cell] <= 0.0 && !flat[cell.1]) {
+                let (name, y, number) = (&runs.outputs[j], runs.y[(row, j)], row + index_base);
+                return Err(error!(Input, "transform=log needs positive outputs, but '{name}' is {y} in row {number}"));
+            }
+            &[true]
         }
-        return basis(true);
+        Transform::Auto if !settings.is_textbook() && !settings.has_trend() => &[false, true],
+        _ => &[false],
+    };
+    let most = MOST_TRIED.min(2 * rows.len() / 3).min(outputs / 2).max(1);
+    pilot::choose(sample, logs, settings.components.unwrap_or(most))
+}
+
+/// The model of the size that is asked for, or else of the pilot's or more.
+fn sized(sample: Sample, Pilot { basis, size, .. }: Pilot) -> Result<Curves> {
+    if sample.settings.components.is_some() {
+        return sample.model(&basis, basis.size());
     }
-    let plain = basis(false)?;
-    let may_log = settings.transform == Transform::Auto && !settings.is_textbook() && !settings.has_trend();
-    let logs = if may_log { basis(true)? } else { None };
-    let (plain, logs) = match (plain, logs) {
-        (Some(plain), Some(logs)) => (plain, logs),
-        (plain, _) => return Ok(plain),
-    };
-    let quick = FitSettings { method: Method::Reml, kernel: Some(Profile::Matern52), starts: Some(1), components: None, ..settings.clone() };
-    let error = |basis: &Basis| -> Result<f64> {
-        Ok(match grow(exec, (runs, outliers), basis, &quick)? {
-            Grown::Curves(curves) => curves.errors.expected.iter().copied().fold(0.0, f64::hypot),
-            Grown::Contradicted(_) => f64::INFINITY,
-        })
-    };
-    let t=std::time::Instant::now();
-    let (a, b) = (error(&logs)?, error(&plain)?);
-    if std::env::var("DBG").is_ok() { eprintln!("log {a} plain {b} {:?}", t.elapsed()); }
-    Ok(Some(if a * LOG_MARGIN.exp() < b { logs } else { plain }))
+    // The final fits predict scores that the quick ones could not.
+    let mut best = sample.model(&basis, (size + size.div_ceil(3)).min(basis.size()))?;
+    while best.basis.size() < basis.size() && best.share_left_out() > NOTABLE {
+        let larger = sample.model(&basis, (3 * best.basis.size()).div_ceil(2).min(basis.size()))?;
+        if std::env::var("DBG").is_ok() { eprintln!("  grow {} {} {}", best.share_left_out(), pilot::loss(&best), pilot::loss(&larger)); }
+        if pilot::loss(&larger) > pilot::loss(&best) - GAIN {
+            break;
+        }
+        best = larger;
+    }
+    Ok(best)
 }
 
 /// The model in a basis, and what the user should be warned of; or none, if each output is to have
@@ -126,25 +131,33 @@ pub fn fit_curves(
     let may_part = !is_asked && outputs <= MOST_APART;
     let is_sought = settings.outliers == Outliers::Auto && !settings.is_textbook();
     let mut suspects = if is_sought { sentinels(exec, runs, settings)? } else { Vec::new() };
-    let (mut outliers, mut own) = (Vec::new(), settings.clone());
-    let curves = loop {
+    let (mut outliers, mut is_open) = (Vec::new(), is_sought);
+    let (curves, ill_served) = loop {
         if outliers.len() + suspects.len() <= outliers::most(count) {
             outliers.append(&mut suspects);
             outliers.sort_unstable();
         } else if may_part {
             return Ok(None);
         } else {
-            own.outliers = Outliers::Keep;
+            (suspects, is_open) = (Vec::new(), false);
         }
-        let Some(basis) = choose_basis(exec, (runs, &outliers), &own, index_base)? else { return Ok(None) };
-        match grow(exec, (runs, &outliers), &basis, &own)? {
-            Grown::Curves(curves) => break *curves,
-            Grown::Contradicted(rows) => suspects = rows,
+        let sample = Sample { exec, runs, without: &outliers, settings };
+        let Some(pilot) = choose_basis(sample, index_base)? else { return Ok(None) };
+        if is_open {
+            suspects = sample.contradicted(&pilot.basis)?;
+        }
+        if !suspects.is_empty() {
+            continue;
+        }
+        let curves = sized(sample, pilot)?;
+        match if is_asked { Verdict::Served } else { probe::judge(exec, &curves, settings, is_open)? } {
+            Verdict::Served => break (curves, None),
+            Verdict::IllServed(output) => break (curves, Some(output)),
+            Verdict::Contradicted(rows) => suspects = rows,
         }
     };
     let mut warnings = Vec::from_iter(trend::shared_trend(exec, runs, settings)?.1);
     warnings.extend(warnings::about_inputs(runs, settings, &curves.components[0]));
-    let ill_served = if is_asked { None } else { probe::ill_served(exec, &curves, settings)? };
     match ill_served {
         Some(_) if may_part => return Ok(None),
         Some(output) => warnings.push(warning!(
@@ -220,13 +233,8 @@ pub fn extend_curves(
     let table = score_table(runs, &rows, crate::data::copy(all.view())?)?;
     let work = 100.0 * (basis.size() * rows.len().pow(2)) as f64;
     let extend = |component| super::extend(exec, component, (&table, settings), index_base);
-    let mut curves = Curves {
-        runs: runs.clone(),
-        outliers: old.outliers.clone(),
-        basis: basis.leading(basis.size())?,
-        components: exec.map(work, old.components.iter(), extend)?.into(),
-        errors: Errors::default(),
-    };
-    curves.errors = curves.measure(exec)?;
+    let components = exec.map(work, old.components.iter(), extend)?;
+    let sample = Sample { exec, runs, without: &old.outliers, settings };
+    let curves = sample.assemble(basis.leading(basis.size())?, components)?;
     Ok(Some(curves))
 }

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::fit::{FitSettings, fit_one};
 use crate::numeric::exec::Exec;
 use statrs::statistics::Statistics;
+use std::collections::BTreeSet;
 
 /// A basis gives way if its error on the probes is so many times that of their own fits. Less than
 /// that is within the luck of three outputs that were picked for its being poor on them.
@@ -12,30 +13,40 @@ const CLEARLY: f64 = 2.0;
 /// An error of this share of an output's sd is all that the rounding in a basis allows.
 const ROUNDING: f64 = 1e-5;
 
-/// The outputs that test a basis: the one that it predicts worst, a typical one, and the one that
-/// comes nearest to having a component to itself.
-fn probes(curves: &Curves) -> Vec<usize> {
-    let (basis, errors) = (&curves.basis, &curves.errors);
-    let share = |j: usize| {
-        let response = basis.responses[j];
-        errors.expected[j] / response.slope(response.output(0.0))
-    };
-    let leverage = |j: usize| basis.band(j..j + 1).iter().map(|a| a * a).sum::<f64>();
-    let mut order = Vec::from_iter((0..basis.responses.len()).filter(|&j| leverage(j) > 0.0));
-    order.sort_by(|&a, &b| share(a).total_cmp(&share(b)));
-    let apart = order.iter().copied().max_by(|&a, &b| leverage(a).total_cmp(&leverage(b)));
-    let mut probes = vec![order[order.len() - 1], order[order.len() / 2]];
-    probes.extend(apart);
-    probes.sort_unstable();
-    probes.dedup();
-    probes
+/// The fourth standardised moment above which an output's variance lies in a few runs, as it does
+/// in the tail of a moving pulse.
+const SPIKY: f64 = 6.0;
+
+/// What the outputs that were fitted by themselves say of a basis.
+pub enum Verdict {
+    /// They are no better off.
+    Served,
+    /// They are clearly better off, and this one most.
+    IllServed(usize),
+    /// They set these rows aside.
+    Contradicted(Vec<usize>),
 }
 
-/// The output that loses most by the basis, if the probes are clearly better off by themselves.
-pub fn ill_served(exec: &Exec, curves: &Curves, settings: &FitSettings) -> Result<Option<usize>> {
+/// The outputs that test a basis: that with the greatest error, that with the median error for its
+/// sd, and that with the greatest for its sd, unless it is [`SPIKY`].
+fn probes(curves: &Curves, rows: &[usize]) -> Vec<usize> {
+    let (errors, sds) = (&curves.errors.expected, curves.sds());
+    let mut order = Vec::from_iter((0..sds.len()).filter(|&j| sds[j] > 0.0));
+    order.sort_by(|&a, &b| (errors[b] / sds[b]).total_cmp(&(errors[a] / sds[a])));
+    let is_spread = |&j: &usize| {
+        let y = curves.runs.values(j, rows) / sds[j];
+        (&y - y.sum() / y.len() as f64).powi(4).sum() < SPIKY * y.len() as f64
+    };
+    let greatest = order.iter().copied().max_by(|&a, &b| errors[a].total_cmp(&errors[b]));
+    let probes = [greatest, order.get(order.len() / 2).copied(), order.iter().copied().find(is_spread)];
+    BTreeSet::from_iter(probes.into_iter().flatten()).into_iter().collect()
+}
+
+/// Fits a few outputs by themselves. If `is_open`, the runs that those set aside are reported.
+pub fn judge(exec: &Exec, curves: &Curves, settings: &FitSettings, is_open: bool) -> Result<Verdict> {
     let (runs, rows) = (&curves.runs, curves.rows());
     let work = 1e4 * (runs.sites.nrows() as f64).powi(2);
-    let squares = exec.map(work, probes(curves), |j| {
+    let squares = exec.map(work, probes(curves, &rows), |j| {
         let alone = fit_one(exec, (runs, j), settings)?;
         let (own, response) = (alone.left_out(exec, true, true)?.0, curves.basis.responses[j]);
         let shared = curves.leave_out(exec, j..j + 1, (true, true), |_, all| all)?.remove(0);
@@ -47,10 +58,14 @@ pub fn ill_served(exec: &Exec, curves: &Curves, settings: &FitSettings) -> Resul
             let errors = kept.iter().map(|&(row, (latent, _))| (runs.y[(row, j)] - mean(row, latent)) / unit);
             errors.map(|error| error * error).mean() / variance.max(f64::MIN_POSITIVE)
         };
-        Ok((j, square(&|_, latent| response.output(latent)), square(&|row, _| own[row]) + ROUNDING.powi(2)))
+        Ok((j, square(&|_, latent| response.output(latent)), square(&|row, _| own[row]) + ROUNDING.powi(2), alone.omitted.outliers.clone()))
     })?;
-    if std::env::var("DBG").is_ok() { eprintln!("k {} log {} probes {:?}", curves.components.len(), curves.is_log(), squares.iter().map(|s| (s.0, s.1.sqrt() as f32, s.2.sqrt() as f32, curves.basis.band(s.0..s.0+1).iter().map(|a| a*a).sum::<f64>() as f32)).collect::<Vec<_>>()); return Ok(None); }
+    if std::env::var("DBG").is_ok() { eprintln!("k {} log {} probes {:?}", curves.components.len(), curves.is_log(), squares.iter().map(|s| (s.0, s.1.sqrt() as f32, s.2.sqrt() as f32, s.3.clone())).collect::<Vec<_>>()); }
+    let aside = BTreeSet::from_iter(squares.iter().flat_map(|one| &one.3).filter(|row| rows.binary_search(row).is_ok()));
+    if is_open && !aside.is_empty() {
+        return Ok(Verdict::Contradicted(aside.into_iter().copied().collect()));
+    }
     let (shared, own) = squares.iter().fold((0.0, 0.0), |sums, one| (sums.0 + one.1, sums.1 + one.2));
     let worst = squares.iter().max_by(|a, b| (a.1 - a.2).total_cmp(&(b.1 - b.2)));
-    Ok(worst.filter(|_| shared > CLEARLY.powi(2) * own).map(|one| one.0))
+    Ok(worst.filter(|_| shared > CLEARLY.powi(2) * own).map_or(Verdict::Served, |one| Verdict::IllServed(one.0)))
 }
