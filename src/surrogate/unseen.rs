@@ -105,8 +105,8 @@ impl Unseen {
             };
             pairs.extend(held[place + 1..].iter().filter(is_apart).map(|&second| [first, second]));
         }
-        // Together the interactions may be as large as all that the runs have shown.
-        let size = 8.0 / (pairs.len() as f64).sqrt();
+        // Together the interactions have an sd of half the range of the runs.
+        let size = 12.0 / (pairs.len() as f64).sqrt();
         let shape =
             |(k, base): (usize, f64)| (k, Shape::From { base, unit: layout.inputs[k].unit() });
         terms.extend(pairs.into_iter().map(|[first, second]| Term {
@@ -144,6 +144,22 @@ impl Unseen {
             let of = |(k, shape): (usize, Shape)| mean(k, &|x| shape.at(x).0);
             term.size * of(term.first) * term.second.map_or(1.0, of)
         })
+    }
+
+    /// The mean variance of the terms over the box that the runs span.
+    pub fn mean_variance(&self, layout: &Layout) -> f64 {
+        const CELLS: usize = 16;
+        let square = |(k, shape): (usize, Shape)| {
+            let input = &layout.inputs[k];
+            let middle = |cell: usize| {
+                input.low + (cell as f64 + 0.5) / CELLS as f64 * (input.high - input.low)
+            };
+            (0..CELLS).map(|cell| shape.at(middle(cell)).0.powi(2)).sum::<f64>() / CELLS as f64
+        };
+        self.terms
+            .iter()
+            .map(|term| term.size.powi(2) * square(term.first) * term.second.map_or(1.0, square))
+            .sum()
     }
 
     /// Each term without its coefficient at a point.
