@@ -45,7 +45,11 @@ fn standardise(values: impl Iterator<Item = f64> + Clone, log: bool) -> Option<R
     }
     let scale = (high - low) * (squares / count - (sum / count).powi(2)).sqrt();
     let centre = low + (high - low) * (sum / count);
-    ((1e-290..1e290).contains(&scale) && centre.is_finite()).then_some(Response { log, centre, scale })
+    ((1e-290..1e290).contains(&scale) && centre.is_finite()).then_some(Response {
+        log,
+        centre,
+        scale,
+    })
 }
 
 /// How the outputs are made comparable.
@@ -59,12 +63,21 @@ pub struct Scaling {
 
 impl Basis {
     /// The response of each output and its latent sd over some rows, if they all have that scale.
-    pub fn responses((runs, rows): (&Runs, &[usize]), scaling: Scaling) -> Option<(Vec<Response>, Vec<f64>)> {
+    pub fn responses(
+        (runs, rows): (&Runs, &[usize]),
+        scaling: Scaling,
+    ) -> Option<(Vec<Response>, Vec<f64>)> {
         let own = |j| standardise(rows.iter().map(move |&row| runs.y[(row, j)]), scaling.log);
         let all: Vec<Response> = (0..runs.outputs.len()).map(own).collect::<Option<_>>()?;
         let largest = all.iter().map(|one| one.scale).fold(0.0, f64::max);
         let scaled = |one: Response| {
-            let scale = if one.scale == 0.0 { 1.0 } else if scaling.common { largest } else { one.scale };
+            let scale = if one.scale == 0.0 {
+                1.0
+            } else if scaling.common {
+                largest
+            } else {
+                one.scale
+            };
             (Response { scale, ..one }, one.scale / scale)
         };
         Some(all.into_iter().map(scaled).unzip())
@@ -79,7 +92,9 @@ impl Basis {
         most: usize,
     ) -> Result<Option<(Self, Vec<f64>)>> {
         let outputs = runs.outputs.len();
-        let Some((responses, sds)) = Self::responses((runs, rows), scaling) else { return Ok(None) };
+        let Some((responses, sds)) = Self::responses((runs, rows), scaling) else {
+            return Ok(None);
+        };
         let mut basis = Self { responses, loadings: Matrix::zeros(outputs, 1)? };
         // The leading sites are a fair sample, whatever the order of the runs.
         let mut sample = rows.to_vec();
@@ -142,7 +157,11 @@ impl Basis {
     }
 
     /// A row of scores for each of some rows, and the squared length of its latent values.
-    pub fn project(&self, exec: &Exec, table: (&Runs, &[usize])) -> Result<(Array2<f64>, Vec<f64>)> {
+    pub fn project(
+        &self,
+        exec: &Exec,
+        table: (&Runs, &[usize]),
+    ) -> Result<(Array2<f64>, Vec<f64>)> {
         let count = table.1.len();
         let (mut scores, mut squares) = (Matrix::zeros(count, self.size())?, vec![0.0; count]);
         for band in bands(self.responses.len(), count) {

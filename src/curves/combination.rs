@@ -95,7 +95,8 @@ impl Surrogate for Combination {
     }
 
     fn quick_mean(&self, x: ArrayView1<f64>) -> Option<f64> {
-        self.terms().try_fold(self.offset(), |sum, (weight, one)| Some(sum + weight * one.quick_mean(x)?))
+        self.terms()
+            .try_fold(self.offset(), |sum, (weight, one)| Some(sum + weight * one.quick_mean(x)?))
     }
 
     fn moments(&self, exec: &Exec, include_noise: bool, out: Block) -> Result<()> {
@@ -131,7 +132,12 @@ impl Surrogate for Combination {
         self.terms().map(|(_, one)| one.work(uncertain)).sum()
     }
 
-    fn leave_out(&self, exec: &Exec, include_noise: bool, by_site: bool) -> Result<Vec<(f64, f64)>> {
+    fn leave_out(
+        &self,
+        exec: &Exec,
+        include_noise: bool,
+        by_site: bool,
+    ) -> Result<Vec<(f64, f64)>> {
         let own = self.output..self.output + 1;
         Ok(self.curves.leave_out(exec, own, (include_noise, by_site), |_, all| all)?.remove(0))
     }
@@ -145,7 +151,8 @@ impl Surrogate for Combination {
             Unsupported,
             "one output of a curve cannot take new runs by itself: update the whole model"
         );
-        let told = self.terms().map(|(_, one)| one.with_pending(exec, points)).collect::<Result<_>>()?;
+        let told =
+            self.terms().map(|(_, one)| one.with_pending(exec, points)).collect::<Result<_>>()?;
         let (curves, observed) = (self.curves.clone(), Box::new(observed).into());
         Ok(Box::new(Self { curves, output: self.output, told, observed }))
     }
@@ -167,7 +174,11 @@ impl Surrogate for Combination {
         Ok(if typical > 0.0 { self.widening().powi(2) * sum / typical } else { 1.0 })
     }
 
-    fn joint<'a>(&'a self, exec: &Exec, points: ArrayView2<'a, f64>) -> Result<Box<dyn Joint + 'a>> {
+    fn joint<'a>(
+        &'a self,
+        exec: &Exec,
+        points: ArrayView2<'a, f64>,
+    ) -> Result<Box<dyn Joint + 'a>> {
         let (count, square) = (points.nrows(), self.widening().powi(2));
         let remainder = square * self.curves.remainder(self.output, false);
         let (mut means, mut variances) = (vec![self.offset(); count], vec![remainder; count]);
@@ -182,8 +193,14 @@ impl Surrogate for Combination {
         Ok(Box::new(Sum { terms, means, variances, remainder, site_of_point }))
     }
 
-    fn sum_variances(&self, exec: &Exec, points: ArrayView2<f64>, weights: &Matrix) -> Result<Vec<f64>> {
-        let (remainder, square) = (self.curves.remainder(self.output, false), self.widening().powi(2));
+    fn sum_variances(
+        &self,
+        exec: &Exec,
+        points: ArrayView2<f64>,
+        weights: &Matrix,
+    ) -> Result<Vec<f64>> {
+        let (remainder, square) =
+            (self.curves.remainder(self.output, false), self.widening().powi(2));
         let site_of_point = sites::group(copy(points)?.view());
         let of_remainder = |c: usize| {
             let mut at_sites = vec![0.0; points.nrows()];
@@ -192,7 +209,11 @@ impl Surrogate for Combination {
         };
         let mut sums = Vec::from_iter((0..weights.cols()).map(of_remainder));
         for (weight, one) in self.terms() {
-            add_scaled(&mut sums, square * weight * weight, &one.sum_variances(exec, points, weights)?);
+            add_scaled(
+                &mut sums,
+                square * weight * weight,
+                &one.sum_variances(exec, points, weights)?,
+            );
         }
         Ok(sums)
     }

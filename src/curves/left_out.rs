@@ -68,7 +68,8 @@ impl Curves {
         let work = 50.0 * count * outputs as f64;
         let found = exec.map(work, bands(outputs, rows.len()), |band| {
             let mut left = self.remainders((&rows, &inflations), band.clone())?;
-            let mean_squares = |all: &Matrix| all.view().map_axis(Axis(1), |own| own.dot(&own) / count);
+            let mean_squares =
+                |all: &Matrix| all.view().map_axis(Axis(1), |own| own.dot(&own) / count);
             let remainders = mean_squares(&left);
             add_product(left.view_mut(), 1.0, self.basis.band(band.clone()), errors.view().t());
             let whole = mean_squares(&left);
@@ -77,7 +78,8 @@ impl Curves {
                     let parts = of_scores.iter().enumerate();
                     parts.map(|(k, own)| own * self.basis.loadings[(j, k)].powi(2)).sum()
                 };
-                let (apart, response) = (through(&squares) + remainders[place], self.basis.responses[j]);
+                let (apart, response) =
+                    (through(&squares) + remainders[place], self.basis.responses[j]);
                 if apart <= 0.0 {
                     return (0.0, (1.0, 0.0));
                 }
@@ -93,10 +95,17 @@ impl Curves {
             };
             Ok(Vec::from_iter(band.enumerate().map(measure)))
         })?;
-        let (remainders, (widenings, expected)): (Vec<f64>, _) = found.into_iter().flatten().unzip();
+        let (remainders, (widenings, expected)): (Vec<f64>, _) =
+            found.into_iter().flatten().unzip();
         let standardised = |i, k| errors[(i, k)] / variances[(i, k)].sqrt().max(1e-150);
         let root = correlation_root(&Matrix::from_fn(errors.rows(), errors.cols(), standardised)?)?;
-        Ok(Errors { root, noise_share: self.noise_share(&remainders), remainders, widenings, expected })
+        Ok(Errors {
+            root,
+            noise_share: self.noise_share(&remainders),
+            remainders,
+            widenings,
+            expected,
+        })
     }
 
     /// For each of some outputs, the latent mean and variance of each of the [`Self::rows`] when
@@ -120,7 +129,10 @@ impl Curves {
                 let (response, widening) = (self.basis.responses[j], self.errors.widenings[j]);
                 let run = |(i, &row): (usize, &usize)| {
                     let variance = spread[(i, place)] + self.remainder(j, include_noise);
-                    (response.latent(self.runs.y[(row, j)]) - left[(place, i)], widening.powi(2) * variance)
+                    (
+                        response.latent(self.runs.y[(row, j)]) - left[(place, i)],
+                        widening.powi(2) * variance,
+                    )
                 };
                 finish(j, rows.iter().enumerate().map(run).collect())
             };

@@ -104,15 +104,22 @@ impl Curves {
     pub fn sds(&self) -> Vec<f64> {
         let (rows, responses) = (self.rows(), &self.basis.responses);
         let mut sums = vec![[0.0; 2]; responses.len()];
-        let frames = Vec::from_iter(responses.iter().map(|one| (one.output(0.0), one.slope(one.output(0.0)))));
+        let frames = Vec::from_iter(
+            responses.iter().map(|one| (one.output(0.0), one.slope(one.output(0.0)))),
+        );
         for &row in &rows {
-            for (([sum, squares], (centre, unit)), y) in sums.iter_mut().zip(&frames).zip(self.runs.y.row(row)) {
+            for (([sum, squares], (centre, unit)), y) in
+                sums.iter_mut().zip(&frames).zip(self.runs.y.row(row))
+            {
                 let gap = (y - centre) / unit;
                 (*sum, *squares) = (*sum + gap, *squares + gap * gap);
             }
         }
         let means = sums.into_iter().map(|both| both.map(|sum| sum / rows.len() as f64));
-        means.zip(frames).map(|([mean, square], (_, unit))| unit * (square - mean * mean).max(0.0).sqrt()).collect()
+        means
+            .zip(frames)
+            .map(|([mean, square], (_, unit))| unit * (square - mean * mean).max(0.0).sqrt())
+            .collect()
     }
 
     /// The RMS error to expect over all the outputs, as a share of the root of their mean variance.
@@ -123,7 +130,8 @@ impl Curves {
 
     /// The share of the squared latent error that comes of what the basis leaves out, but for noise.
     pub fn share_left_out(&self) -> f64 {
-        let missed = self.components.iter().filter_map(|one| one.expected_error).map(|error| error * error);
+        let missed =
+            self.components.iter().filter_map(|one| one.expected_error).map(|error| error * error);
         let left: f64 = self.errors.remainders.iter().sum();
         (1.0 - self.errors.noise_share) * left / (left + missed.sum::<f64>())
     }

@@ -40,7 +40,10 @@ impl Curves {
         let Together { mut means, mut sds, deviates: mut deviations } =
             Together::draw(exec, (&self.components, &self.errors.root), points, wanted, random)?;
         for (k, component) in self.components.iter().enumerate() {
-            means.column_mut(k).iter_mut().for_each(|mean| *mean = component.response.output(*mean));
+            means
+                .column_mut(k)
+                .iter_mut()
+                .for_each(|mean| *mean = component.response.output(*mean));
             sds.column_mut(k).iter_mut().for_each(|sd| *sd *= component.response.scale);
             let each = deviations.column_mut(k).iter_mut().zip(sds.column(k).iter().cycle());
             each.for_each(|(deviation, sd)| *deviation *= sd);
@@ -55,12 +58,14 @@ impl Curves {
         let squares = Matrix::from_fn(sds.rows(), sds.cols(), |i, k| sds[(i, k)].powi(2))?;
         let mut factors = self.combine(band.clone(), &squares, |loading| loading * loading)?;
         for i in 0..sds.rows() {
-            let scaled = Matrix::from_fn(root.rows(), root.cols(), |l, k| root[(l, k)] * sds[(i, k)])?;
+            let scaled =
+                Matrix::from_fn(root.rows(), root.cols(), |l, k| root[(l, k)] * sds[(i, k)])?;
             let mut mixed = Matrix::zeros(root.rows(), band.len())?;
             add_product(mixed.view_mut(), 1.0, scaled.view(), self.basis.band(band.clone()).t());
             for (place, j) in band.clone().enumerate() {
                 let drawn = dot(mixed.column(place), mixed.column(place)).max(1e-300);
-                factors[(i, place)] = self.errors.widenings[j] * (factors[(i, place)] / drawn).sqrt();
+                factors[(i, place)] =
+                    self.errors.widenings[j] * (factors[(i, place)] / drawn).sqrt();
             }
         }
         Ok(factors)
@@ -76,7 +81,8 @@ impl Curves {
         random: &mut impl Rng,
         out: &mut [f64],
     ) -> Result<()> {
-        let (rows, outputs, size) = (points.nrows(), self.basis.responses.len(), points.nrows() * count);
+        let (rows, outputs, size) =
+            (points.nrows(), self.basis.responses.len(), points.nrows() * count);
         if size == 0 {
             return Ok(());
         }
@@ -95,7 +101,9 @@ impl Curves {
                 own + shared_sd * shared[(i - i % rows + site_of_point[i % rows], run)]
             })?;
             let first = paths.start * rows;
-            let deviations = Matrix::from_fn(draws.rows(), self.basis.size(), |i, k| scores.deviations[(first + i, k)])?;
+            let deviations = Matrix::from_fn(draws.rows(), self.basis.size(), |i, k| {
+                scores.deviations[(first + i, k)]
+            })?;
             let (mut rest, all) = (&mut *out, bands(outputs, runs.len().max(draws.rows() / 16)));
             let tasks = all.map(|band| {
                 (rest.split_off_mut(..size * band.len()).expect("the size has been checked"), band)
@@ -103,10 +111,12 @@ impl Curves {
             let work = (2 * draws.rows() * mixed.len()) as f64 * outputs as f64;
             exec.map(work, tasks, |(out, band)| {
                 let left = self.remainders((&runs, &inflations), band.clone())?;
-                let mut left = Matrix::from_fn(mixed.len(), band.len(), |i, j| left[(j, mixed[i])])?;
+                let mut left =
+                    Matrix::from_fn(mixed.len(), band.len(), |i, j| left[(j, mixed[i])])?;
                 for (place, j) in band.clone().enumerate() {
                     let squares = dot(left.column(place), left.column(place)).max(1e-300);
-                    let scale = self.errors.widenings[j] * (self.errors.remainders[j] / squares).sqrt();
+                    let scale =
+                        self.errors.widenings[j] * (self.errors.remainders[j] / squares).sqrt();
                     left.column_mut(place).iter_mut().for_each(|r| *r *= scale);
                 }
                 let centres = self.combine(band.clone(), &scores.means, |loading| loading)?;

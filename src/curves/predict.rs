@@ -59,7 +59,11 @@ impl Curves {
             for (first, responses) in (0..).step_by(BAND).zip(self.basis.responses.chunks(BAND)) {
                 let latents = &mut [0.0; BAND][..responses.len()];
                 for (k, &score) in scores[..self.components.len()].iter().enumerate() {
-                    add_scaled(latents, score, &self.basis.loadings.column(k)[first..][..responses.len()]);
+                    add_scaled(
+                        latents,
+                        score,
+                        &self.basis.loadings.column(k)[first..][..responses.len()],
+                    );
                 }
                 for (j, (response, &latent)) in responses.iter().zip(&*latents).enumerate() {
                     means[i + count * (first + j)] = response.output(latent);
@@ -80,7 +84,8 @@ impl Curves {
     ) -> Result<()> {
         let ((count, inputs), size) = (points.dim(), self.components.len());
         let given = out.each_ref().map(Option::is_some);
-        let wanted = [true, given[1] || given[3], given[2] || (given[3] && self.is_log()), given[3]];
+        let wanted =
+            [true, given[1] || given[3], given[2] || (given[3] && self.is_log()), given[3]];
         let lengths = [count, count, count * inputs, count * inputs];
         // Means, variances, and the gradients of the means and of half the variances.
         let mut parts = Vec::new();
@@ -93,14 +98,19 @@ impl Curves {
             sd_of.predict(exec, component, block(points.view(), &mut own))?;
             let [_, sds, _, slopes] = own;
             let sds = sds.unwrap_or_default();
-            slopes.into_iter().flatten().zip(sds.iter().cycle()).for_each(|(slope, sd)| *slope *= sd);
+            slopes
+                .into_iter()
+                .flatten()
+                .zip(sds.iter().cycle())
+                .for_each(|(slope, sd)| *slope *= sd);
             sds.iter_mut().for_each(|sd| *sd *= *sd);
         }
         let mut tasks = Vec::new();
         for band in bands(self.basis.responses.len(), count) {
-            let mut places = out.iter_mut().zip(lengths).map(|(rest, length)| {
-                rest.as_mut()?.split_off_mut(..length * band.len())
-            });
+            let mut places = out
+                .iter_mut()
+                .zip(lengths)
+                .map(|(rest, length)| rest.as_mut()?.split_off_mut(..length * band.len()));
             let places = [(); 4].map(|()| places.next().flatten());
             tasks.push((band, places));
         }
@@ -108,18 +118,28 @@ impl Curves {
         exec.map(work, tasks, |(band, mut places)| {
             let mut sums = Vec::new();
             for (index, part) in parts.iter().enumerate() {
-                let weight = |loading: f64| if index % 2 == 0 { loading } else { loading * loading };
-                sums.push(part.as_ref().map(|part| self.combine(band.clone(), part, weight)).transpose()?);
+                let weight =
+                    |loading: f64| if index % 2 == 0 { loading } else { loading * loading };
+                sums.push(
+                    part.as_ref()
+                        .map(|part| self.combine(band.clone(), part, weight))
+                        .transpose()?,
+                );
             }
             for (place, j) in band.enumerate() {
-                let mut own = sums.iter_mut().map(|sum| sum.as_mut().map(|sum| sum.column_mut(place)));
+                let mut own =
+                    sums.iter_mut().map(|sum| sum.as_mut().map(|sum| sum.column_mut(place)));
                 let mut own = [(); 4].map(|()| own.next().flatten());
                 let [_, variances, _, slopes] = &mut own;
                 let left = match sd_of {
                     Spread::Noise => self.errors.noise_share * self.errors.remainders[j],
                     _ => self.remainder(j, sd_of == Spread::Run),
                 };
-                to_sds((variances.as_deref_mut(), slopes.as_deref_mut()), left, self.errors.widenings[j]);
+                to_sds(
+                    (variances.as_deref_mut(), slopes.as_deref_mut()),
+                    left,
+                    self.errors.widenings[j],
+                );
                 self.basis.responses[j].apply(block(points.view(), &mut own));
                 for (to, from) in places.iter_mut().zip(own) {
                     if let Some((to, from)) = to.as_mut().zip(from) {
@@ -179,10 +199,18 @@ impl Spread {
 }
 
 /// Points with places for the mean, the sd and their gradients, in which the point varies fastest.
-pub(super) fn block<'a>(points: ArrayView2<'a, f64>, places: &'a mut [Option<&mut [f64]>; 4]) -> Block<'a> {
+pub(super) fn block<'a>(
+    points: ArrayView2<'a, f64>,
+    places: &'a mut [Option<&mut [f64]>; 4],
+) -> Block<'a> {
     let [mean, sd, of_mean, of_sd] = places.each_mut().map(|place| place.as_deref_mut());
     let shaped = |all| ArrayViewMut2::from_shape(points.dim().f(), all).expect("the sizes agree");
-    Block { points, mean, sd, gradients: Gradients { mean: of_mean.map(shaped), sd: of_sd.map(shaped) } }
+    Block {
+        points,
+        mean,
+        sd,
+        gradients: Gradients { mean: of_mean.map(shaped), sd: of_sd.map(shaped) },
+    }
 }
 
 /// Turns variances, and the gradients of their halves, into sds and their gradients, once a

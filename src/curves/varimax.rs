@@ -39,9 +39,15 @@ impl Basis {
     /// Local shapes that span the leading `count` of these, in the order of their peaks.
     pub fn localised(&self, exec: &Exec, count: usize) -> Result<Self> {
         let outputs = self.responses.len();
-        let sample = |k| Vec::from_iter(self.loadings.column(k).iter().step_by(outputs.div_ceil(SAMPLE)).copied());
+        let sample = |k| {
+            Vec::from_iter(
+                self.loadings.column(k).iter().step_by(outputs.div_ceil(SAMPLE)).copied(),
+            )
+        };
         let mut shapes = Vec::from_iter((0..count).map(sample));
-        let mut axes = Vec::from_iter((0..count).map(|k| Vec::from_iter((0..count).map(|l| f64::from(k == l)))));
+        let mut axes = Vec::from_iter(
+            (0..count).map(|k| Vec::from_iter((0..count).map(|l| f64::from(k == l)))),
+        );
         for _ in 0..SWEEPS {
             exec.poll()?;
             let mut greatest = 0.0_f64;
@@ -56,7 +62,9 @@ impl Basis {
         }
         let peak = |shape: &Vec<f64>| {
             let places = 0..shape.len();
-            places.max_by(|&a, &b| shape[a].abs().total_cmp(&shape[b].abs())).expect("there are outputs")
+            places
+                .max_by(|&a, &b| shape[a].abs().total_cmp(&shape[b].abs()))
+                .expect("there are outputs")
         };
         let mut order = Vec::from_iter(shapes.iter().map(peak).zip(0..count));
         order.sort_unstable();

@@ -116,6 +116,26 @@ impl Columns {
         format!("row {row}, column {column} ('{name}') of {table}")
     }
 
+    /// Refuses the first run of y that lacks several outputs, as one that stopped early does.
+    pub fn check_gaps(&self, y: ArrayView2<f64>, names: &[String]) -> Result<()> {
+        let Some(row) = y.rows().into_iter().position(|run| run.iter().any(|y| y.is_nan())) else {
+            return Ok(());
+        };
+        let gaps = Vec::from_iter((0..y.ncols()).filter(|&k| y[(row, k)].is_nan()));
+        ensure!(
+            gaps.len() == 1,
+            Input,
+            "row {} of y is missing or NaN in {} of its {} outputs, from '{}' to '{}': fill them in, or \
+             leave out that run or those outputs",
+            row + self.index_base,
+            gaps.len(),
+            y.ncols(),
+            names[gaps[0]],
+            names[gaps[gaps.len() - 1]]
+        );
+        Ok(())
+    }
+
     /// Checks that a column is finite and, if it has `levels`, that it holds their codes.
     pub fn check_values(
         &self,
@@ -228,8 +248,11 @@ impl Runs {
         let places = locate(&names, columns.output_names.as_deref(), y.ncols(), 'y')?;
         let mut outputs = zeros(y.nrows(), places.len())?;
         for (k, &column) in places.iter().enumerate() {
-            columns.check_values("y", column, names[k], y.column(column), 0)?;
             outputs.column_mut(k).assign(&y.column(column));
+        }
+        columns.check_gaps(outputs.view(), &self.outputs)?;
+        for (k, &column) in places.iter().enumerate() {
+            columns.check_values("y", column, names[k], y.column(column), 0)?;
         }
         Ok(outputs)
     }

@@ -133,6 +133,7 @@ impl Runs {
             }
             inputs.push(input);
         }
+        columns.check_gaps(y.view(), &outputs)?;
         for (k, name) in outputs.iter().enumerate() {
             columns.check_values("y", k, name, y.column(k), 0)?;
         }

@@ -173,7 +173,12 @@ impl Emulator {
 
     /// The mean and the sd of each run at the fitted hyperparameters: from the runs at the other
     /// sites, or unless `by_site`, from its own site's other runs as well.
-    pub fn left_out(&self, exec: &Exec, include_noise: bool, by_site: bool) -> Result<(Vec<f64>, Vec<f64>)> {
+    pub fn left_out(
+        &self,
+        exec: &Exec,
+        include_noise: bool,
+        by_site: bool,
+    ) -> Result<(Vec<f64>, Vec<f64>)> {
         let (count, response) = (self.runs.x.nrows(), self.response);
         let (mut mean, mut sd) = (vec![0.0; count], vec![0.0; count]);
         let left_out = self.surrogate.leave_out(exec, include_noise, by_site)?;

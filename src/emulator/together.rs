@@ -26,7 +26,8 @@ pub fn correlation_root(errors: &Matrix) -> Result<Matrix> {
         (chance, seen) = (chance + (1.0 - r * r).powi(2) / count, seen + r * r);
     }
     let kept = (1.0 - chance / seen).max(0.0);
-    let shrunk = Matrix::from_fn(size, size, |j, k| if j == k { 1.0 } else { kept * found[(j, k)] })?;
+    let shrunk =
+        Matrix::from_fn(size, size, |j, k| if j == k { 1.0 } else { kept * found[(j, k)] })?;
     let (values, vectors) = symmetric_eigen(shrunk.view())?;
     let half = Matrix::from_fn(size, size, |j, k| vectors[(j, k)] * values[k].max(0.0).powf(0.25))?;
     let mut root = Matrix::zeros(size, size)?;
@@ -73,7 +74,8 @@ impl Together {
         for (k, emulator) in emulators.iter().enumerate() {
             let paths = ArrayViewMut2::from_shape((rows, count).f(), apart.column_mut(k));
             let paths = paths.expect("the sizes agree");
-            let moments = emulator.draw(exec, points, include_noise, random, paths, |_, deviate| deviate)?;
+            let moments =
+                emulator.draw(exec, points, include_noise, random, paths, |_, deviate| deviate)?;
             moments.into_iter().enumerate().for_each(|(i, own)| (means[(i, k)], sds[(i, k)]) = own);
         }
         let mut deviates = Matrix::zeros(rows * count, size)?;

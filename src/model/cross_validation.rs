@@ -96,12 +96,7 @@ impl Model {
     }
 
     /// The model of some of the runs. It keeps this model's columns and codes of levels.
-    fn fit_part(
-        &self,
-        exec: &Exec,
-        rows: &[usize],
-        noise: Option<&Array2<f64>>,
-    ) -> Result<Self> {
+    fn fit_part(&self, exec: &Exec, rows: &[usize], noise: Option<&Array2<f64>>) -> Result<Self> {
         let part = |all: &Array2<f64>| all.select(Axis(0), rows);
         let (x, y) = (part(&self.runs.x), part(&self.runs.y));
         let runs = Arc::new(Runs::new(x.view(), y.view(), &self.runs.columns())?);

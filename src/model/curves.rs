@@ -17,13 +17,22 @@ use std::sync::Arc;
 const MOST_TESTED: usize = 2000;
 
 /// [`check_memory`], for outputs that may not need a model each.
-pub(crate) fn check_table(size: (usize, usize), outputs: usize, settings: &FitSettings) -> Result<()> {
+pub(crate) fn check_table(
+    size: (usize, usize),
+    outputs: usize,
+    settings: &FitSettings,
+) -> Result<()> {
     check_memory(size, if fit::may_share_basis(settings, outputs) { 1 } else { outputs })
 }
 
 impl Model {
     /// The model whose outputs are those of some curves.
-    pub(crate) fn of_curves(curves: Curves, settings: FitSettings, warnings: Vec<Warning>, index_base: usize) -> Self {
+    pub(crate) fn of_curves(
+        curves: Curves,
+        settings: FitSettings,
+        warnings: Vec<Warning>,
+        index_base: usize,
+    ) -> Self {
         let curves = Arc::new(curves);
         let (runs, emulators) = (curves.runs.clone(), curves.emulators());
         Self { runs, emulators, curves: Some(curves), settings, warnings, index_base }
@@ -37,9 +46,14 @@ impl Model {
         (settings, index_base): (FitSettings, usize),
         earlier: Option<&Self>,
     ) -> Result<Self> {
-        let (given, outputs) = (settings.output_grid.as_ref().map(|grid| grid.len()), runs.outputs.len());
+        let (given, outputs) =
+            (settings.output_grid.as_ref().map(|grid| grid.len()), runs.outputs.len());
         if let Some(given) = given {
-            ensure!(given == outputs, Option, "output_grid has {given} values but needs one for each of the {outputs} outputs");
+            ensure!(
+                given == outputs,
+                Option,
+                "output_grid has {given} values but needs one for each of the {outputs} outputs"
+            );
         }
         let earlier = earlier.filter(|old| old.curves.is_none()).map(|old| &old.emulators[..]);
         // Outputs that were better apart stay so until there are a fifth more runs.
@@ -62,8 +76,11 @@ impl Model {
     /// The root of the correlations between the errors of outputs that have a model each, unless
     /// those are textbook models, which are independent, or are too large to be tested on each call.
     pub(super) fn error_root(&self, exec: &Exec) -> Result<Option<Matrix>> {
-        let is_small = (2..=MAX_COMPONENTS).contains(&self.emulators.len()) && self.runs.sites.nrows() <= MOST_TESTED;
-        (is_small && !self.settings.is_textbook()).then(|| error_root(exec, &self.emulators)).transpose()
+        let is_small = (2..=MAX_COMPONENTS).contains(&self.emulators.len())
+            && self.runs.sites.nrows() <= MOST_TESTED;
+        (is_small && !self.settings.is_textbook())
+            .then(|| error_root(exec, &self.emulators))
+            .transpose()
     }
 
     /// The time or place of each output, if they were given, or else the outputs' numbers if they
@@ -82,10 +99,18 @@ impl Model {
         include_noise: bool,
     ) -> Result<Vec<(Vec<f64>, Vec<f64>)>> {
         let Some(curves) = &self.curves else {
-            return self.emulators.iter().map(|one| one.means_and_sds(exec, points, include_noise)).collect();
+            return self
+                .emulators
+                .iter()
+                .map(|one| one.means_and_sds(exec, points, include_noise))
+                .collect();
         };
         let [means, sds] = curves.means_and_sds(exec, points, include_noise)?;
-        Ok(means.outer_iter().zip(sds.outer_iter()).map(|(mean, sd)| (mean.to_vec(), sd.to_vec())).collect())
+        Ok(means
+            .outer_iter()
+            .zip(sds.outer_iter())
+            .map(|(mean, sd)| (mean.to_vec(), sd.to_vec()))
+            .collect())
     }
 
     /// For each output, the predictions of runs with this model's columns.
@@ -96,18 +121,25 @@ impl Model {
         include_noise: bool,
     ) -> Result<Vec<Validation>> {
         let each = self.emulators.iter().zip(self.means_and_sds(exec, x, include_noise)?);
-        let validation = |(one, (mean, sd)): (&Emulator, _)| Validation::new(one.response, y.column(one.output).to_vec(), mean, sd);
+        let validation = |(one, (mean, sd)): (&Emulator, _)| {
+            Validation::new(one.response, y.column(one.output).to_vec(), mean, sd)
+        };
         Ok(each.map(validation).collect())
     }
 
     /// [`Self::leave_one_out`] of all the outputs at once.
-    pub(super) fn leave_curves_out(&self, curves: &Curves, options: &Options) -> Result<Vec<Validation>> {
+    pub(super) fn leave_curves_out(
+        &self,
+        curves: &Curves,
+        options: &Options,
+    ) -> Result<Vec<Validation>> {
         let (exec, rows, count) = (options.exec(), curves.rows(), self.runs.x.nrows());
         check_memory(self.runs.x.dim(), self.emulators.len())?;
         let aside = self.runs.x.select(Axis(0), &curves.outliers);
         let [means, sds] = curves.means_and_sds(&exec, aside.view(), options.include_noise)?;
         let finish = |j: usize, left_out: Vec<(f64, f64)>| {
-            let (response, mut mean, mut sd) = (curves.basis.responses[j], vec![0.0; count], vec![0.0; count]);
+            let (response, mut mean, mut sd) =
+                (curves.basis.responses[j], vec![0.0; count], vec![0.0; count]);
             for (&row, (latent, variance)) in rows.iter().zip(left_out) {
                 mean[row] = response.output(latent);
                 sd[row] = response.slope(mean[row]) * variance.sqrt();
@@ -117,6 +149,11 @@ impl Model {
             }
             Validation::new(response, self.runs.y.column(j).to_vec(), mean, sd)
         };
-        curves.leave_out(&exec, 0..self.emulators.len(), (options.include_noise, options.by_site), finish)
+        curves.leave_out(
+            &exec,
+            0..self.emulators.len(),
+            (options.include_noise, options.by_site),
+            finish,
+        )
     }
 }

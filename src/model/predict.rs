@@ -178,11 +178,23 @@ impl Model {
             let (points, exec) = (self.runs.conform(x, &options.columns)?, options.exec());
             let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed);
             if let Some(curves) = &self.curves {
-                return curves.simulate(&exec, points.view(), (count, options.include_noise), &mut random, out);
+                return curves.simulate(
+                    &exec,
+                    points.view(),
+                    (count, options.include_noise),
+                    &mut random,
+                    out,
+                );
             }
             if let Some(root) = self.error_root(&exec)? {
                 let wanted = (count, options.include_noise);
-                let paths = Together::draw(&exec, (&self.emulators, &root), points.view(), wanted, &mut random)?;
+                let paths = Together::draw(
+                    &exec,
+                    (&self.emulators, &root),
+                    points.view(),
+                    wanted,
+                    &mut random,
+                )?;
                 let each = |(k, one): (usize, &Emulator)| {
                     let response = one.response;
                     paths.latents(k).map(move |latent| response.output(latent))

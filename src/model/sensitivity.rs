@@ -1,7 +1,9 @@
 //! Sensitivity analysis of a model.
 
 use super::{Model, Options};
-use crate::analysis::sensitivity::{Analysis, Effects, analyse, effects};
+use crate::analysis::sensitivity::{
+    Analysis, Effects, analyse, analyse_curves, curve_effects, effects,
+};
 use crate::error::{Result, error, suggest};
 use crate::warning::Concern;
 
@@ -9,7 +11,12 @@ impl Model {
     /// How each output's variance is shared among the inputs.
     pub fn sensitivity(&self, options: &Options) -> Result<Analysis> {
         options.check()?;
-        let mut analysis = analyse(&self.emulators, &options.sensitivity, &options.exec())?;
+        let (settings, exec) = (&options.sensitivity, options.exec());
+        let mut analysis = match &self.curves {
+            Some(curves) => analyse_curves((curves, &self.emulators), settings, &exec)?,
+            None => analyse(&self.emulators, settings, &exec)?,
+        };
+        analysis.output_grid = self.output_grid(options.columns.index_base);
         let doubts = self
             .warnings
             .iter()
@@ -22,7 +29,10 @@ impl Model {
     pub fn effects(&self, options: &Options) -> Result<Effects> {
         options.check()?;
         let pair = options.pair.as_deref().map(|names| self.find_pair(names)).transpose()?;
-        effects(&self.emulators, &options.sensitivity, pair, &options.exec())
+        match &self.curves {
+            Some(curves) => curve_effects(curves, &options.sensitivity, pair, &options.exec()),
+            None => effects(&self.emulators, &options.sensitivity, pair, &options.exec()),
+        }
     }
 
     fn find_pair(&self, names: &[String]) -> Result<[usize; 2]> {

@@ -26,10 +26,14 @@ impl Model {
         let plain = self.without_log_for_threshold(&exec, options)?;
         // The variance of all the outputs together is that of the components.
         let suggest::Settings { goal, threshold, outputs, .. } = &options.suggest;
-        let is_overall = goal.unwrap_or_default() == suggest::Goal::Accuracy && threshold.is_none() && outputs.is_none();
+        let is_overall = goal.unwrap_or_default() == suggest::Goal::Accuracy
+            && threshold.is_none()
+            && outputs.is_none();
         let curves = self.curves.as_ref().filter(|_| is_overall);
         let components = curves.map(|curves| curves.components_in_one_unit()).transpose()?;
-        let all = components.as_ref().map_or(&self.emulators[..], |all| &all[..all.len().min(suggest::MAX_TARGETS)]);
+        let all = components
+            .as_ref()
+            .map_or(&self.emulators[..], |all| &all[..all.len().min(suggest::MAX_TARGETS)]);
         suggest::suggest(
             &exec,
             plain.as_ref().map_or(all, std::slice::from_ref),
@@ -100,7 +104,8 @@ impl Model {
             return Self::fit_runs(&exec, runs, (settings, index_base), Some(self));
         }
         if let Some(old) = &self.curves {
-            let Some(curves) = fit::extend_curves(&exec, old, (&runs, &settings), index_base)? else {
+            let Some(curves) = fit::extend_curves(&exec, old, (&runs, &settings), index_base)?
+            else {
                 let runs = Arc::new(self.runs.extended((x, y), &options.columns, false)?);
                 return Self::fit_runs(&exec, runs, (settings, index_base), None);
             };

@@ -30,7 +30,8 @@ impl Serialize for Packed<'_> {
 impl<'de> Deserialize<'de> for Packed<'_> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         let text = <&str>::deserialize(deserializer)?;
-        let mut values: Vec<f64> = try_zeros(3 * text.len() / 32 + 1, 1).map_err(de::Error::custom)?;
+        let mut values: Vec<f64> =
+            try_zeros(3 * text.len() / 32 + 1, 1).map_err(de::Error::custom)?;
         let bytes = STANDARD.decode_slice(text, bytemuck::cast_slice_mut(&mut values));
         values.truncate(bytes.map_err(de::Error::custom)? / size_of::<f64>());
         Ok(Self(values.into()))
@@ -108,17 +109,23 @@ impl<'a> CurvesRecord<'a> {
         ensure!(self.logs.len() == outputs, Format, "the basis has the wrong number of logs");
         let centres = self.centres.checked("centres", outputs, (f64::MIN, f64::MAX))?;
         let scales = self.scales.checked("scales", outputs, (1e-290, 1e290))?;
-        let response = |(j, log)| Response { log: log == b'1', centre: centres[j], scale: scales[j] };
+        let response =
+            |(j, log)| Response { log: log == b'1', centre: centres[j], scale: scales[j] };
         let responses = Vec::from_iter(self.logs.bytes().enumerate().map(response));
         let rows = rows_without(&self.outliers, count);
         for &row in &rows {
             let mut each = responses.iter().zip(runs.y.row(row));
-            ensure!(each.all(|(one, &y)| one.latent(y).abs() < 1e100), Format, "a run is out of the basis's reach");
+            ensure!(
+                each.all(|(one, &y)| one.latent(y).abs() < 1e100),
+                Format,
+                "a run is out of the basis's reach"
+            );
         }
         let loadings = self.loadings.checked("loadings", outputs * size, (-2.0, 2.0))?;
         let loadings = Matrix::from_fn(outputs, size, |j, k| loadings[j + outputs * k])?;
         let scores = self.scores.checked("scores", rows.len() * size, (-1e100, 1e100))?.to_vec();
-        let scores = Array2::from_shape_vec((rows.len(), size), scores).expect("the size has been checked");
+        let scores =
+            Array2::from_shape_vec((rows.len(), size), scores).expect("the size has been checked");
         let table = score_table(&runs, &rows, scores)?;
         let root = self.correlation_root.checked("correlations", size * size, (-2.0, 2.0))?;
         let errors = Errors {
@@ -129,9 +136,15 @@ impl<'a> CurvesRecord<'a> {
             noise_share: within("the share of noise", self.noise_share, 0.0, 1.0)?,
         };
         let each = self.components.into_iter().enumerate();
-        let components: Arc<[_]> = each.map(|(k, record)| record.restore((&table, k), settings)).collect::<Result<_>>()?;
-        let is_plain = |one: &crate::emulator::Emulator| !one.response.log && one.omitted.outliers.is_empty();
-        ensure!(components.iter().all(is_plain), Format, "a component has a log or outliers of its own");
+        let components: Arc<[_]> =
+            each.map(|(k, record)| record.restore((&table, k), settings)).collect::<Result<_>>()?;
+        let is_plain =
+            |one: &crate::emulator::Emulator| !one.response.log && one.omitted.outliers.is_empty();
+        ensure!(
+            components.iter().all(is_plain),
+            Format,
+            "a component has a log or outliers of its own"
+        );
         let basis = Basis { responses, loadings };
         Ok(Curves { runs, outliers: self.outliers.into_owned(), basis, components, errors })
     }

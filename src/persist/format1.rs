@@ -192,8 +192,17 @@ fn solved_again(mixture: &Mixture) -> Result<Option<Mixture>> {
 
 /// The model that a file of format 1 holds.
 pub fn restore(old: Model1) -> Result<Model> {
-    let ModelRecord { inputs, x, y, site_of_run, outputs, mut settings, warnings, index_base, curves } =
-        old;
+    let ModelRecord {
+        inputs,
+        x,
+        y,
+        site_of_run,
+        outputs,
+        mut settings,
+        warnings,
+        index_base,
+        curves,
+    } = old;
     // It wrote the default form as `product`.
     settings.to_mut().kernel_form.take_if(|form| *form == Form::Product);
     let sites = site_of_run.iter().max().map_or(0, |last| last.saturating_add(1));

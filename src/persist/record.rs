@@ -339,7 +339,11 @@ impl ModelRecord<'_> {
         let (x, y) = (table(&self.x, self.inputs.len())?, table(y, names.len())?);
         check_memory(x.dim(), self.outputs.len())?;
         let grid = self.settings.output_grid.as_ref();
-        ensure!(grid.is_none_or(|grid| grid.len() == names.len()), Format, "output_grid does not match the outputs");
+        ensure!(
+            grid.is_none_or(|grid| grid.len() == names.len()),
+            Format,
+            "output_grid does not match the outputs"
+        );
         let columns = Columns {
             input_names: Some(self.inputs.iter().map(|input| input.name.clone()).collect()),
             output_names: Some(names),
@@ -348,8 +352,14 @@ impl ModelRecord<'_> {
         };
         let runs = Arc::new(Runs::with_sites(x, y, &columns, |_| self.site_of_run.to_vec())?);
         if let Some(record) = self.curves {
-            let (curves, index_base) = (record.restore(runs, &self.settings)?, self.index_base.min(1).into());
-            return Ok(Model::of_curves(curves, self.settings.into_owned(), self.warnings, index_base));
+            let (curves, index_base) =
+                (record.restore(runs, &self.settings)?, self.index_base.min(1).into());
+            return Ok(Model::of_curves(
+                curves,
+                self.settings.into_owned(),
+                self.warnings,
+                index_base,
+            ));
         }
         let emulators = self
             .outputs

@@ -76,11 +76,33 @@ fn predict(
     Ok(all)
 }
 
-/// The figure of the prediction along the inputs that the options name.
+/// Lines that say where the inputs are held, but for those that a slice is `along`.
+fn held_at(inputs: &[Input], point: &[f64], along: &[usize]) -> Vec<String> {
+    let held = (0..inputs.len()).filter(|k| !along.contains(k)).map(|k| {
+        let Input { name, levels, low, high, .. } = &inputs[k];
+        let level = levels.get(point[k] as usize).cloned();
+        format!("{name} = {}", level.unwrap_or_else(|| brief(point[k], high - low)))
+    });
+    listed("Held at", held.collect(), NOTE_LINES)
+}
+
+/// The figure of the prediction along the inputs that the options name, or along the outputs.
 pub fn slice(model: &Model, options: &Options) -> Result<Report> {
     options.check()?;
     let (about, runs, settings) = (describe(model), &model.runs, &options.plot);
     let source = Source::new(&about, options)?;
+    match settings.name.as_deref() {
+        None | Some("slice") => {}
+        Some("curve") => {
+            let point = held_point(&runs.inputs, &source)?;
+            let panels = vec![super::curves::predicted(model, &source, &point)?];
+            return Figure { panels, notes: held_at(&runs.inputs, &point, &[]) }
+                .into_report(options);
+        }
+        Some(name) => {
+            return Err(error!(Option, "the plot of a model must be slice or curve, not '{name}'"));
+        }
+    }
     let names = source.strings("input_names")?;
     let along = settings.along.as_deref().unwrap_or(&names[..1]).iter();
     let along = along.map(|name| locate(name, names, "input")).collect::<Result<Vec<_>>>()?;
@@ -138,11 +160,6 @@ pub fn slice(model: &Model, options: &Options) -> Result<Report> {
         // A legend would have to lie over a surface, where its point would pass for a run.
         points.label = if along.len() == 1 { "runs" } else { "" }.into();
     }
-    let held = (0..names.len()).filter(|k| !along.contains(k)).map(|k| {
-        let Input { name, levels, low, high, .. } = &runs.inputs[k];
-        let level = levels.get(point[k] as usize).cloned();
-        format!("{name} = {}", level.unwrap_or_else(|| brief(point[k], high - low)))
-    });
-    let notes = [source.notes(), listed("Held at", held.collect(), NOTE_LINES)].concat();
+    let notes = [source.notes(), held_at(&runs.inputs, &point, &along)].concat();
     Figure { panels: vec![panel], notes }.into_report(options)
 }

@@ -86,10 +86,15 @@ impl<'a> Source<'a> {
         self.report.get_array(name).map_or(Ok(vec![f64::NAN; rows]), |_| self.sized(name, rows))
     }
 
+    /// The number of the first row or input in the report.
+    pub fn index_base(&self) -> f64 {
+        let base = self.report.get_array("index_base").and_then(|base| base.first().copied());
+        base.unwrap_or(self.options.columns.index_base as f64)
+    }
+
     /// Numbers of rows or inputs as places among `count`, without the NaN that pads them.
     pub fn places(&self, name: &str, numbers: Vec<f64>, count: usize) -> Result<Vec<usize>> {
-        let base = self.report.get_array("index_base").and_then(|base| base.first().copied());
-        let base = base.unwrap_or(self.options.columns.index_base as f64);
+        let base = self.index_base();
         let place = |number: f64| {
             let known = (0.0..count as f64).contains(&(number - base));
             ensure!(known, Input, "'{name}' holds {number}, which is out of range");

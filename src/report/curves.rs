@@ -40,9 +40,16 @@ pub fn summary(curves: &Curves, lines: &mut Vec<String>) {
     let mut order = Vec::from_iter((0..names.len()).filter(|&j| sds[j] > 0.0));
     order.sort_by(|&a, &b| errors[b].total_cmp(&errors[a]));
     let line = |&j: &usize| {
-        format!("  {}: about {}, {} of its sd.", names[j], rough(errors[j]), percent(errors[j] / sds[j]))
+        format!(
+            "  {}: about {}, {} of its sd.",
+            names[j],
+            rough(errors[j]),
+            percent(errors[j] / sds[j])
+        )
     };
     lines.extend(order.iter().take(FEW_OUTPUTS).map(line));
     let length = |all: &[f64]| all.iter().copied().fold(0.0, f64::hypot);
-    lines.push(super::summary::advice(2.0 * length(&noise_sds(curves)) > length(errors), overall).into());
+    lines.push(
+        super::summary::advice(2.0 * length(&noise_sds(curves)) > length(errors), overall).into(),
+    );
 }

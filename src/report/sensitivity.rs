@@ -2,8 +2,8 @@
 
 use super::{FEW_OUTPUTS, INPUTS, Report, listed, round};
 use crate::analysis::sensitivity::{
-    Analysis, Curve, Effects, Indices, Interval, Intervals, OutputAnalysis, OutputEffects, Route,
-    Settings, pairs,
+    Analysis, Curve, Effects, Indices, Interval, Intervals, OutputAnalysis, OutputEffects, Overall,
+    Route, Settings, pairs,
 };
 use crate::data::Runs;
 use crate::inputs::Law;
@@ -51,7 +51,7 @@ fn add_table(report: &mut Report, text: String) {
 
 /// The report of `gp_sensitivity`.
 pub fn sensitivity(runs: &Runs, settings: &Settings, analysis: Analysis) -> Report {
-    let Analysis { outputs, warnings } = analysis;
+    let Analysis { outputs, overall, output_grid, warnings } = analysis;
     let laws = Law::new(&runs.inputs, &settings.distributions).expect("the analysis checked them");
     let mut report = assuming(runs, &laws, warnings);
     let lists =
@@ -105,10 +105,29 @@ pub fn sensitivity(runs: &Runs, settings: &Settings, analysis: Analysis) -> Repo
         runs.outputs.iter().zip(&outputs).map(|(name, output)| table(runs, settings, name, output));
     let text = match outputs.len() {
         ..=FEW_OUTPUTS => tables.collect::<Vec<_>>().join("\n"),
-        _ => overview(runs, settings, &outputs),
+        _ => overview(runs, settings, &outputs, output_grid.is_some().then_some(&overall)),
     };
+    if outputs.len() > 1 {
+        add_overall(&mut report, overall);
+    }
+    report.output_grid(output_grid);
     add_table(&mut report, text);
     report
+}
+
+fn add_overall(report: &mut Report, Overall { main, total, intervals }: Overall) {
+    let inputs = main.len();
+    report.column("overall_main", INPUTS, main);
+    report.column("overall_total", INPUTS, total);
+    if let Some(Intervals { main, total, .. }) = intervals {
+        for ([lower, upper], all) in [
+            (["overall_main_lower", "overall_main_upper"], main),
+            (["overall_total_lower", "overall_total_upper"], total),
+        ] {
+            report.column(lower, INPUTS, all[..inputs].iter().map(|one| one.lower));
+            report.column(upper, INPUTS, all[..inputs].iter().map(|one| one.upper));
+        }
+    }
 }
 
 fn pair_name(runs: &Runs, (j, k): (usize, usize)) -> String {
@@ -209,8 +228,14 @@ fn greatest(runs: &Runs, values: impl Iterator<Item = f64>) -> (f64, &str) {
     each.fold((f64::NEG_INFINITY, ""), |best, next| if next.0 > best.0 { next } else { best })
 }
 
-/// Many outputs in one table: the mean of each index, and where each input matters most.
-fn overview(runs: &Runs, settings: &Settings, outputs: &[OutputAnalysis]) -> String {
+/// Many outputs in one table: the mean of each index, and where each input matters most. The
+/// outputs of a curve are in one unit, so they have their `overall` indices instead.
+fn overview(
+    runs: &Runs,
+    settings: &Settings,
+    outputs: &[OutputAnalysis],
+    overall: Option<&Overall>,
+) -> String {
     let varying = || outputs.iter().map(|o| &o.indices).filter(|indices| indices.variance > 0.0);
     let count = varying().count() as f64;
     let block = |heading: &str, names: Vec<&String>, lists: fn(&Indices) -> [&Vec<f64>; 2]| {
@@ -228,7 +253,12 @@ fn overview(runs: &Runs, settings: &Settings, outputs: &[OutputAnalysis]) -> Str
     };
     let mut text = format!("Sensitivity of {} outputs\n", outputs.len());
     let names = runs.inputs.iter().map(|input| &input.name).collect();
-    text += &block("input", names, |one| [&one.main, &one.total]);
+    text += &match overall {
+        Some(Overall { main, total, intervals }) => {
+            ranking(("overall", names), [main, total, &[]], intervals.as_ref(), 0)
+        }
+        None => block("input", names, |one| [&one.main, &one.total]),
+    };
     if !settings.groups.is_empty() {
         let names = settings.groups.iter().map(|(name, _)| name).collect();
         text += &block("group", names, |one| [&one.group_main, &one.group_total]);

@@ -133,6 +133,21 @@ fn validation(
         )
     };
     let lines: Vec<String> = (0..results.len()).map(line).collect();
+    let grid = model.output_grid(options.columns.index_base);
+    if grid.is_some() {
+        // Each output's variance is its squared error over 1 - Q2.
+        let counted = || scores.iter().filter(|scores| scores[1] < 1.0 && scores[1].is_finite());
+        let missed = counted().map(|scores| scores[0]).fold(0.0, f64::hypot);
+        let spread = counted()
+            .map(|scores| scores[0] / (1.0 - scores[1]).sqrt())
+            .fold(f64::MIN_POSITIVE, f64::hypot);
+        let q2 = 1.0 - (missed / spread).powi(2);
+        note = format!("Over all the outputs together, Q2 is {q2:.4}.\n{note}");
+        report.column("overall_q2", None, [q2]);
+        report
+            .scalars("log_outputs", model.emulators.iter().map(|one| f64::from(one.response.log)));
+    }
+    report.output_grid(grid);
     report.strings("title", [title]);
     report.strings("table", [table(title, &model.runs.outputs, &lines, &scores) + &note]);
     report.strings("summary", lines);

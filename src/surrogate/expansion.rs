@@ -104,6 +104,28 @@ impl<'a> Expansion<'a> {
         Ok(Some(Self { mixture, scale, offset, coefficients, monomials, axes }))
     }
 
+    /// The sum with the mean of another mixture on the same sites. It has no [`Self::variances`].
+    pub fn plus(mut self, other: Self) -> Self {
+        let [mine, theirs] =
+            [&self, &other].map(|one| one.coefficients.len() - one.monomials.len());
+        self.coefficients.splice(mine..mine, other.coefficients[..theirs].iter().copied());
+        self.coefficients.extend(&other.coefficients[theirs..]);
+        self.monomials.extend(other.monomials);
+        self.offset += other.offset;
+        for (axis, more) in self.axes.iter_mut().zip(other.axes) {
+            // If either has a log scale the sum does, on which a plain length is shortest at the top.
+            let scale = if more.scale.knee.is_some() { more.scale } else { axis.scale };
+            let top = axis.centres[axis.centres.len() - 1];
+            let length = |one: &Axis| one.resolution * scale.slope(top) / one.scale.slope(top);
+            (axis.resolution, axis.scale) = (length(axis).min(length(&more)), scale);
+            axis.joints = distinct(axis.joints.iter().chain(&more.joints).copied());
+            axis.has_kinks |= more.has_kinks;
+            axis.factors.extend(more.factors);
+            axis.kernels.extend(more.kernels);
+        }
+        self
+    }
+
     /// For each part, its factor between two values of an input, averaged over both by a rule.
     pub fn mean_correlations(&self, input: usize, rule: &Rule) -> Result<Vec<f64>> {
         let (count, nodes) = (rule.nodes.len(), aview1(&rule.nodes).insert_axis(ndarray::Axis(1)));

@@ -204,3 +204,16 @@ SLOW_TEST(factors_of_many_outputs_leave_memory_to_the_host) {
   OK(gp_save(model, "model.json"));
   CHECK(zeros(10000000));
 }
+
+SLOW_TEST(one_curve_allocates_nothing) {
+  enum { TIMES = 200 };
+  runs r = latin(40, 2, 1, smooth);
+  double *y = zeros(r.n * TIMES), curve[TIMES];
+  for (size_t i = 0; i < r.n * TIMES; i++) y[i] = sin(r.y[i / TIMES] + 0.02 * (double)(i % TIMES));
+  gp_model *model = fit_matrices(xs(r), gp_row_major(y, r.n, TIMES), NULL);
+  CHECK(scalar(describe(model), "components") == 2);
+  size_t before = allocations;
+  OK(gp_predict(model, gp_row_major(r.x, 1, r.d), NULL, curve, NULL));
+  CHECK(allocations == before);
+  ALL_NEAR(curve, y, TIMES, 1e-3);
+}

@@ -225,3 +225,27 @@ TEST(a_level_is_looked_up_by_name) {
   FAILS(gp_level_code(model, 3, "brass", &code), "no input 3");
   FAILS(gp_level_code(model, 2, NULL, &code), "level is NULL");
 }
+
+TEST(curves_are_drawn_along_their_grid) {
+  enum { TIMES = 20 };
+  runs r = latin(30, 2, 1, smooth);
+  double *y = zeros(r.n * TIMES), grid[TIMES], point[] = {0.25, 0.5};
+  for (size_t j = 0; j < TIMES; j++) grid[j] = 0.1 * (double)j;
+  for (size_t i = 0; i < r.n * TIMES; i++) y[i] = sin(r.y[i / TIMES] + grid[i % TIMES]);
+  gp_options *chosen = options("components=2");
+  OK(gp_options_set_reals(chosen, "output_grid", grid, TIMES));
+  gp_model *model = reloaded(fit_matrices(xs(r), gp_row_major(y, r.n, TIMES), chosen));
+  gp_report *figure = slice(model, options("plot=curve at=0.25,0.5"));
+  double *mean = predict(model, gp_row_major(point, 1, 2), NULL).mean;
+  ALL_NEAR(marks(figure, "line", "x", TIMES), grid, TIMES, 0);
+  ALL_NEAR(marks(figure, "line", "y", TIMES), mean, TIMES, 1e-12);
+
+  gp_report *left_out = leave_one_out(model, NULL), *indices = sensitivity(model, NULL);
+  CHECK(says(plot(left_out, NULL), "panel_title", "the worst"));
+  CHECK(says(plot(left_out, options("output=y3")), "panel_title", "Standardized"));
+  double *total = array(indices, "total", 2, TIMES), *overall = column(indices, "overall_total");
+  CHECK(overall[0] > overall[1]);
+  ALL_NEAR(marks(plot(indices, NULL), "line", "y", TIMES), total, TIMES, 0);
+  FAILS(gp_plot_slice(model, options("plot=curves"), &figure), "slice or curve");
+  FAILS(gp_plot_slice(fit(r, NULL), options("plot=curve"), &figure), "more than one");
+}

@@ -145,6 +145,17 @@ TEST(a_study_designs_suggests_and_updates) {
   CHECK(model.runs().column("x") == x);
 }
 
+TEST(a_curve_is_fitted_in_a_basis) {
+  runs b = base_runs();
+  Reals y;
+  for (size_t i = 0; i < b.n * 20; i++) y.push_back(std::sin(b.y[i / 20] + 0.1 * double(i % 20)));
+  Model model = Model::fit(xs(b), gp_row_major(y.data(), b.n, 20));
+  CHECK(model.describe().column("components")[0] == 2);
+  CHECK(model.sensitivity().column("overall_total").size() == 2);
+  Reals curve = model.mean(gp_row_major(b.x, 1, 2));
+  ALL_NEAR(curve.data(), y.data(), 20, 1e-3);
+}
+
 TEST(failures_are_exceptions) {
   gpemu::Error error = thrown_by<gpemu::Error>([] { Options().set("kernal", "gaussian"); });
   CHECK(error.status == GP_STATUS_OPTION && strstr(error.what(), "'kernel'"));

@@ -63,7 +63,7 @@ in_order <- function(options, axes) {
 note_memory <- local({
   made <- 0
   function(about) {
-    made <<- made + 8 * about$site_count[1L]^2 * length(about$output_names)
+    made <<- made + 8 * about$site_count[1L]^2 * length(about$variance)
     if (made > 2^27) {
       made <<- 0
       gc(full = FALSE)

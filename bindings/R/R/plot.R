@@ -1,13 +1,14 @@
 # The plot methods. Each asks the library for a figure, and hands a result back to it as a report's entries.
 
 plot_entries <- function(x, entries, output, options, theirs) {
-  options$output <- names_of(output, entries$output_names, "output")
+  if (!is.null(output)) options$output <- names_of(output, entries$output_names, "output")
   draw_figure(invoke("plot", extra = keywords(entries), options = options), theirs)
   invisible(x)
 }
 
-plot.gp_model <- function(x, along = NULL, at = list(), output = 1L, level = NULL, ...) {
-  if (is.null(along)) {
+plot.gp_model <- function(x, along = NULL, at = list(), output = NULL, level = NULL, which = c("slice", "curve"), ...) {
+  which <- one_of(which, c("slice", "curve"), "which")
+  if (is.null(along) && which == "slice") {
     return(plot(gp_leave_one_out(x, level = level), output = output, ...))
   }
   names <- x$input$names
@@ -15,27 +16,29 @@ plot.gp_model <- function(x, along = NULL, at = list(), output = 1L, level = NUL
   held <- rep(NA_real_, length(names))
   for (k in locate(names(at), names, "input")) held[k] <- as_codes(at[[names[k]]], x$input$levels[[k]], names[k])
   limits <- lapply(list(...)[c("xlim", "ylim")[seq_along(along)]], function(ends) c(ends, NA, NA)[1:2])
-  options <- list(
-    along = names_of(along, names, "input"), output = names_of(output, x$output$names, "output"),
-    at = held, limits = unlist(limits), level = level
-  )
+  options <- list(plot = which, at = held, limits = unlist(limits), level = level)
+  if (!is.null(along)) options$along <- names_of(along, names, "input")
+  if (!is.null(output)) options$output <- names_of(output, x$output$names, "output")
   draw_figure(invoke("plot_slice", x, options = options), list(...))
   invisible(x)
 }
 
-plot.gp_validation <- function(x, output = 1L, ...) {
-  plot_entries(x, c(x, list(output_names = x$outputs, title = x$summary[1L])), output, list(), list(...))
+plot.gp_validation <- function(x, output = NULL, which = NULL, top = NULL, ...) {
+  if (!is.null(which)) which <- one_of(which, c("validation", "curves"), "which")
+  entries <- c(x, list(output_names = x$outputs, title = x$summary[1L]))
+  plot_entries(x, entries, output, list(plot = which, top = top), list(...))
 }
 
-plot.gp_sensitivity <- function(x, which = c("indices", "interactions", "groups"), output = 1L, top = 20L, ...) {
+plot.gp_sensitivity <- function(x, which = NULL, output = NULL, top = NULL, ...) {
   groups <- attr(x, "groups")
+  prefixed <- function(table, prefix) `names<-`(as.list(table), sprintf("%s_%s", prefix, names(table)))
   entries <- c(
-    Filter(is.numeric, c(x, attr(x, "pairs"), `names<-`(as.list(groups), sprintf("group_%s", names(groups))))),
+    Filter(is.numeric, c(x, attr(x, "pairs"), prefixed(groups, "group"), prefixed(attr(x, "overall"), "overall"))),
     lapply(list(input_names = x$input, output_names = x$output, group_names = groups$group), unique),
-    list(distributions = attr(x, "distributions"))
+    list(distributions = attr(x, "distributions"), output_grid = attr(x, "outputs")$output_grid)
   )
-  options <- list(plot = one_of(which, c("indices", "interactions", "groups"), "which"), top = min(top, 1e9))
-  plot_entries(x, entries, output, options, list(...))
+  if (!is.null(which)) which <- one_of(which, c("indices", "interactions", "groups", "index_curves"), "which")
+  plot_entries(x, entries, output, list(plot = which, top = if (!is.null(top)) min(top, 1e9)), list(...))
 }
 
 plot.gp_effects <- function(x, inputs = NULL, output = 1L, ...) {

@@ -31,11 +31,15 @@ analysis <- function(table, entries, class) {
 gp_sensitivity <- function(model, inputs = NULL, groups = NULL, ...) {
   own <- c(distribution_options(inputs, check_model(model)$input), group_options(groups, model$input$names))
   entries <- report("sensitivity", model, options = list(...), own = own)
-  scalars <- entries[intersect(c("output_mean", "output_variance", "unresolved", "error", "route"), names(entries))]
+  of_outputs <- c("output_grid", "output_mean", "output_variance", "unresolved", "error", "route")
+  scalars <- entries[intersect(of_outputs, names(entries))]
+  overall <- lapply(entries[startsWith(names(entries), "overall_")], c)
+  names(overall) <- sub("^overall_", "", names(overall))
   structure(
     analysis(long_table(entries, "input_names", "input"), entries, "gp_sensitivity"),
     pairs = long_table(entries, "pair_names", "pair"),
     groups = long_table(entries, "group_names", "group"),
+    overall = if (length(overall)) table_of(c(list(input = entries$input_names), overall)),
     outputs = table_of(c(list(output = entries$output_names), lapply(scalars, c)))
   )
 }

@@ -5,8 +5,7 @@
 \description{Shares the variance of each output among the inputs, which are drawn independently.}
 \usage{
 gp_sensitivity(model, inputs = NULL, groups = NULL, ...)
-\method{plot}{gp_sensitivity}(x, which = c("indices", "interactions", "groups"),
-     output = 1L, top = 20L, ...)
+\method{plot}{gp_sensitivity}(x, which = NULL, output = NULL, top = NULL, ...)
 }
 \arguments{
 \item{model}{A model from \code{\link{gp_fit}}.}
@@ -14,7 +13,9 @@ gp_sensitivity(model, inputs = NULL, groups = NULL, ...)
   uniform over their range or levels in the runs.}
 \item{groups}{A named list of sets of inputs, each of which gets indices of its own.}
 \item{x}{The result of \code{gp_sensitivity}.}
-\item{which}{Bars for the inputs or the groups, or the matrix of second-order indices.}
+\item{which}{\code{"indices"} or \code{"groups"} for bars, \code{"interactions"} for the matrix of
+  second-order indices, or \code{"index_curves"} for the indices along the outputs. The default is the
+  first, or the last for a curve if no \code{output} is named.}
 \item{output}{The name or number of the output to draw.}
 \item{top}{The most inputs to draw, by total index.}
 \item{\dots}{Options such as \code{second_order}, \code{shapley} and \code{intervals} (see
@@ -29,6 +30,7 @@ On request it has \code{shapley}, and the 90\% intervals \code{main_lower} to \c
 The attribute \code{"distributions"} says what was assumed. Three more are data frames. \code{"pairs"} has the \code{second_order} indices,
 \code{"groups"} those of the groups, and \code{"outputs"} each output's mean and variance, the
 \code{route} and \code{error} of the integration, and the share that the runs leave \code{unresolved}.
+With several outputs, \code{"overall"} has the indices over all of them together.
 }
 \seealso{\code{\link{gp_effects}}}
 \examples{

@@ -17,7 +17,7 @@ their standardized errors against the predictions, and numbers the three worst.
 gp_leave_one_out(model, ...)
 gp_cross_validate(model, ...)
 gp_validate(model, newdata, y = NULL, ...)
-\method{plot}{gp_validation}(x, output = 1L, ...)
+\method{plot}{gp_validation}(x, output = NULL, which = NULL, top = NULL, ...)
 \method{as.data.frame}{gp_validation}(x, row.names = NULL, optional = FALSE, ...)
 }
 \arguments{
@@ -25,6 +25,9 @@ gp_validate(model, newdata, y = NULL, ...)
 \item{newdata}{The held-out runs, with their outputs unless \code{y} is given.}
 \item{y}{Their outputs.}
 \item{x}{The result of any of these functions.}
+\item{which}{\code{"validation"} for one output, or \code{"curves"} for whole runs beside their
+  predictions, which is the default for a curve if no \code{output} is named.}
+\item{top}{The most runs to draw as curves.}
 \item{output}{The name or number of the output to draw.}
 \item{row.names, optional}{As in \code{\link{as.data.frame}}.}
 \item{\dots}{Options such as \code{level} or \code{folds} (see \code{\link{gp_options}}), or graphical parameters.}

@@ -51,7 +51,7 @@ function adopt(produce::Function, level_types::Union{Vector{DataType},Nothing} =
     inputs, outputs = Symbol.(about.input_names), Symbol.(about.output_names)
     # A quarter of the size of the factorisations: their full size makes a loop of updates spend
     # more time collecting than working.
-    ballast = Vector{UInt8}(undef, min(2 * length(outputs) * about.site_count^2, MOST_BALLAST))
+    ballast = Vector{UInt8}(undef, min(2 * length(about.variance) * about.site_count^2, MOST_BALLAST))
     types = @something level_types fill(String, length(inputs))
     return finalizer(free, Model{length(outputs)}(handle, inputs, outputs, levels_by_input(about), types, ballast))
 end

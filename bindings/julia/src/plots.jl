@@ -10,7 +10,8 @@ plotted(produce::Function, @nospecialize(given))::TextPlot =
 
 Plot the prediction with its band against one input, or its contours against two. Inputs and the
 `output` are given by name or number. Other inputs are held `at` the given values, or else at the middle
-of their range or their commonest level. If no input is held, the runs are marked `o`.
+of their range or their commonest level. If no input is held, the runs are marked `o`. With
+`plot = :curve` it is the prediction of all the outputs `at` one point.
 """
 function textplot(model::Model, input::Union{Name,Integer} = 1, other::Union{Name,Integer,Nothing} = nothing;
                   output::Union{Name,Integer} = 1, at = (;), options...)::TextPlot
@@ -27,18 +28,19 @@ function textplot(model::Model, input::Union{Name,Integer} = 1, other::Union{Nam
 end
 
 """
-    textplot(report; output = 1, options...)
+    textplot(report; output, options...)
 
 Plot the result of a validation, such as [`cross_validate`](@ref), as runs and errors against their
 predictions; that of [`sensitivity`](@ref) as bars, or with `plot = :groups` or `:interactions`; and that
 of [`effects`](@ref) as a curve for each input, or as the contours of its pair if it has one.
+For a curve, the default is whole runs or the indices along the outputs, unless an `output` is named.
 """
-function textplot(report::Report; output::Union{Name,Integer} = 1, options...)::TextPlot
-    output = named(Symbol.(report.output_names), output, "output")
+function textplot(report::Report; output::Union{Name,Integer,Nothing} = nothing, options...)::TextPlot
+    chosen = isnothing(output) ? (;) : (; output = named(Symbol.(report.output_names), output, "output"))
     kept = [name => value isa Vector{String} ? pointer.(value) : reshape(collect(Float64, value), :, 1)
             for (name, value) in entries(report) if eltype(value) <: Union{Real,String}]
     all = [CEntry(Base.unsafe_convert(Cstring, name), value) for (name, value) in kept]
-    return GC.@preserve report kept plotted((; output, options...)) do options, out
+    return GC.@preserve report kept plotted((; chosen..., options...)) do options, out
         @ccall libgpemu.gp_plot_entries(
             all::Ptr{CEntry}, length(all)::Csize_t, options::Options, out::Ref{Ptr{Cvoid}})::Int32
     end

@@ -49,7 +49,8 @@ by_output(report::Report, name::Symbol)::Matrix =
     reshape(collect(getproperty(report, name)), :, length(report.output_names))
 
 "Arrays of counts and row numbers, which serve as indices only if they are integers."
-const WHOLE = (:run_count, :site_count, :parameter_count, :worst_runs, :fold, :input, :pair, :candidate_rows)
+const WHOLE = (:run_count, :site_count, :parameter_count, :components, :worst_runs, :fold, :input, :pair,
+               :candidate_rows)
 
 function shaped(name::Symbol, entry::CEntry, strings::Dict{Symbol,Vector{String}})
     values = copied(entry.array)

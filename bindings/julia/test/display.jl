@@ -49,3 +49,17 @@ end
     @test all(result -> count('\n', shown(result)) < 15, (check, sensitivity(model), effects(model)))
     @test count('\n', shown(describe(model))) <= length(describe(model).summary) + length(describe(model).warnings) + 1
 end
+
+@testset "curves" begin
+    times = range(0, 3; length = 40)
+    curve(a, b) = (1 + a) .* sin.(times) .+ b^2 .* cos.(times)
+    model = fit(X, stack(curve.(A, B); dims = 1); output_grid = collect(times))
+    @test describe(model).components == 2
+    @test collect(model(0.3, 0.6)) ≈ curve(0.3, 0.6) rtol = 1e-3
+    indices = sensitivity(model)
+    @test sum(indices.overall_total) ≈ 1 atol = 1e-3
+    @test all(value -> count('\n', shown(value)) < 24, (model, describe(model), indices, leave_one_out(model)))
+    @test occursin("overall", string(textplot(indices)))
+    @test occursin("the worst", string(textplot(leave_one_out(model))))
+    @test occursin("x1 = 0.3", string(textplot(model; plot = :curve, at = (x1 = 0.3,))))
+end

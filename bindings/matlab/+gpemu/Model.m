@@ -232,16 +232,20 @@ classdef Model
             %   plot(M) is plot(leaveOneOut(M)).
             %   plot(M, INPUT) draws the mean and its interval along an input, by name or number.
             %   plot(M, {INPUT1, INPUT2}) draws contours of the mean over two.
+            %   plot(M, 'Plot', 'curve') draws all the outputs at one point, with their intervals.
             %   AX = plot(...) gives the axes.
             %
             %   Other inputs are held at the middle of their range or at their commonest level, or as
             %   'At' says: a struct, or a row {input, value} for each. 'Output' picks an output.
             %   Other options: 'Level', 'IncludeNoise', 'Grid', 'Limits' and 'LogAxes'.
-            if mod(numel(varargin), 2) == 0
-                [output, varargin] = gpemu.internal.take(varargin, 'output', 1);
-                [varargout{1:nargout}] = plot(leaveOneOut(m, varargin{:}), 'Output', output);
+            isSlice = mod(numel(varargin), 2) == 1;
+            if ~isSlice && ~any(strcmpi(varargin(1:2:end), 'plot'))
+                [output, varargin] = gpemu.internal.take(varargin, 'output', []);
+                chosen = repmat({'Output', output}, 1, ~isempty(output));
+                [varargout{1:nargout}] = plot(leaveOneOut(m, varargin{:}), chosen{:});
             else
-                options = gpemu.internal.byName([{'along'}, varargin], 'along', m.inputs.names);
+                options = [repmat({'along'}, 1, isSlice), varargin];
+                options = gpemu.internal.byName(options, 'along', m.inputs.names);
                 options = gpemu.internal.byName(heldAt(options, m.inputs), 'output', m.outputs);
                 ax = gpemu.internal.draw(gpemu_mex('plot_slice', m.key, options{:}));
                 varargout = repmat({ax}, 1, nargout);

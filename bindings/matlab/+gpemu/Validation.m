@@ -8,6 +8,7 @@ classdef Validation < gpemu.internal.Report
     %   It prints as a summary, and toStruct(V) gives a plain struct.
     %
     %   plot(V) draws the runs and their errors against the predictions, with the worst rows named.
+    %   plot(V, 'curves') draws whole runs beside their predictions, as plot(V) does for a curve.
     %   AX = plot(V, 'Output', NAME) picks an output by name or number, and gives the axes.
     %
     %   See also gpemu.Model.

@@ -97,3 +97,20 @@ function runs_are_drawn_against_predictions_and_those_set_aside_are_crossed()
     same([get(cross, 'XData'), get(cross, 'YData')], [r.mean(4), r.observed(4)]);
     same(get(plot(m, 1, 'Limits', [0.1 2], 'LogAxes', 'x'), 'XScale'), 'log');
 end
+
+function a_curve_is_drawn_along_its_grid()
+    x = gpemu.design(30, 2);
+    times = linspace(0, 3, 40);
+    wave = @(x) (1 + x(:, 1)) * sin(times) + x(:, 2).^2 * cos(times);
+    m = gpemu.fit(x, wave(x), 'OutputGrid', times);
+    tidy = onCleanup(@() close('all'));
+    about = describe(m);
+    same(about.components, 2);
+    curve = findobj(plot(m, 'Plot', 'curve', 'At', struct('x1', 0.3, 'x2', 0.6)), 'Type', 'line');
+    near(get(curve, 'XData'), times, 1e-12);
+    near(get(curve, 'YData'), wave([0.3, 0.6]), 1e-3);
+    s = sensitivity(m);
+    near(sum(s.overall_total), 1, 1e-3);
+    same(numel(plot(s)), 2);
+    same(numel(plot(m)), 4);
+end

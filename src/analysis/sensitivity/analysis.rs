@@ -5,7 +5,8 @@ use super::indices::Indices;
 use super::inputs::prepare;
 use super::intervals::{Interval, Intervals, intervals};
 use super::sampling::sampled_indices;
-use super::{Route, Settings};
+use super::{Overall, Route, Settings};
+use crate::data::Runs;
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
 use crate::inputs::Distribution;
@@ -34,8 +35,24 @@ pub struct OutputAnalysis {
 pub struct Analysis {
     /// One for each output.
     pub outputs: Vec<OutputAnalysis>,
+    /// The indices of all the outputs together.
+    pub overall: Overall,
+    /// The time or place of each output, if they are those of a curve.
+    pub output_grid: Option<Vec<f64>>,
     /// Reasons to doubt the result.
     pub warnings: Vec<String>,
+}
+
+/// Refuses an output whose variance doubles cannot hold.
+pub(super) fn check_scale(emulator: &Emulator) -> Result<()> {
+    let (name, scale) = (emulator.name(), emulator.response.scale);
+    ensure!(
+        SCALES.contains(&scale) || emulator.is_constant(),
+        Input,
+        "output '{name}' varies by about {scale:.0e}, so its variance is near the limits of \
+         double precision: rescale it"
+    );
+    Ok(())
 }
 
 /// The prediction as a sum of products, unless the route is to be sampling.
@@ -56,13 +73,7 @@ fn analyse_output(
     settings: &Settings,
     exec: &Exec,
 ) -> Result<OutputAnalysis> {
-    let (name, scale) = (emulator.name(), emulator.response.scale);
-    ensure!(
-        SCALES.contains(&scale) || emulator.is_constant(),
-        Input,
-        "output '{name}' varies by about {scale:.0e}, so its variance is near the limits of \
-         double precision: rescale it"
-    );
+    check_scale(emulator)?;
     let (indices, route) = match exact_form(emulator, settings.route)? {
         Some(form) => (exact_indices(&form, laws, settings, exec)?, Route::Exact),
         None => (sampled_indices(emulator, laws, settings, exec)?, Route::Sampling),
@@ -82,9 +93,20 @@ fn analyse_output(
 /// The indices of each emulator. All belong to one table of runs, in the order of its outputs.
 pub fn analyse(emulators: &[Emulator], settings: &Settings, exec: &Exec) -> Result<Analysis> {
     let runs = &*emulators[0].runs;
-    let (laws, mut warnings) = prepare(runs, settings)?;
+    let (laws, warnings) = prepare(runs, settings)?;
     let outputs = emulators.iter().map(|emulator| analyse_output(emulator, &laws, settings, exec));
-    let outputs = outputs.collect::<Result<Vec<_>>>()?;
+    conclude(runs, outputs.collect::<Result<_>>()?, warnings)
+}
+
+/// The analysis of some outputs, with what is to be said of their indices.
+pub(super) fn conclude(
+    runs: &Runs,
+    outputs: Vec<OutputAnalysis>,
+    mut warnings: Vec<String>,
+) -> Result<Analysis> {
+    /// The outputs that get a warning each.
+    const NAMED: usize = 5;
+    let before = warnings.len();
     ensure!(
         outputs.iter().any(|output| output.indices.variance > 0.0),
         Input,
@@ -106,5 +128,11 @@ pub fn analyse(emulators: &[Emulator], settings: &Settings, exec: &Exec) -> Resu
             ));
         }
     }
-    Ok(Analysis { outputs, warnings })
+    if let Some(others) = warnings.len().checked_sub(before + NAMED).filter(|&others| others > 1) {
+        warnings.truncate(before + NAMED);
+        warnings.push(format!(
+            "{others} more outputs have no variance to share, or indices that may be off"
+        ));
+    }
+    Ok(Analysis { overall: Overall::new(&outputs), output_grid: None, outputs, warnings })
 }

@@ -3,6 +3,7 @@
 mod analysis;
 mod bands;
 mod control;
+mod curves;
 mod effects;
 mod exact;
 mod extension;
@@ -10,14 +11,17 @@ mod factors;
 mod indices;
 mod inputs;
 mod intervals;
+mod overall;
 mod reduction;
 mod sampling;
 
 use crate::inputs::Distribution;
 pub use analysis::{Analysis, OutputAnalysis, analyse};
+pub use curves::{analyse_curves, curve_effects};
 pub use effects::{Curve, Effects, OutputEffects, effects};
 pub use indices::{Indices, pairs};
 pub use intervals::{Interval, Intervals};
+pub use overall::Overall;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// How the integrals are computed.

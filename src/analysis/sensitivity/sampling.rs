@@ -9,13 +9,14 @@
 use super::Settings;
 use super::control::Control;
 use super::indices::{Indices, pairs};
+use crate::curves::Curves;
 use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::inputs::Distribution;
 use crate::inputs::sequence::{MAX_POINTS, Sequence, difference, hybrids, power_of_two};
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::simd::{add_scaled, dot};
-use ndarray::{Axis, aview1};
+use ndarray::{Array2, Axis, aview1};
 use std::ops::Range;
 
 /// Independent scramblings, whose spread gives the error.
@@ -32,7 +33,8 @@ const WORK: f64 = 4e10;
 /// The coordinates that are held at one time. Models of many runs are faster on large batches.
 const BATCH: usize = 1 << 21;
 
-struct Sampler<'a> {
+/// The points at which an emulator is wanted, and the estimates that its values there give.
+pub struct Sampler<'a> {
     emulator: &'a Emulator,
     laws: &'a [Distribution],
     settings: &'a Settings,
@@ -63,7 +65,25 @@ impl Sums {
     }
 }
 
-impl Sampler<'_> {
+impl<'a> Sampler<'a> {
+    /// One with no control, which measures values from 0.
+    pub fn plain(
+        emulator: &'a Emulator,
+        laws: &'a [Distribution],
+        settings: &'a Settings,
+        exec: &'a Exec,
+    ) -> Self {
+        Self {
+            emulator,
+            laws,
+            settings,
+            sets: settings.sets(laws.len()),
+            origin: 0.0,
+            control: None,
+            exec,
+        }
+    }
+
     fn zeros(&self) -> Sums {
         let (inputs, sets) = (self.laws.len(), self.sets.len());
         let zeros = |wanted: bool, count: usize| vec![0.0; if wanted { count } else { 0 }];
@@ -92,13 +112,12 @@ impl Sampler<'_> {
         points.filter(|_| self.settings.shapley).map(order_of).collect()
     }
 
-    /// Adds some points to the sums of the prediction, and to those of its control.
-    fn add_block(
+    /// All the points that some base points lead to, and their [`Self::orders`].
+    fn batch(
         &self,
         sequence: Sequence,
         points: Range<usize>,
-        sums: &mut [Sums; 2],
-    ) -> Result<()> {
+    ) -> Result<(Array2<f64>, Vec<Vec<usize>>)> {
         let (count, inputs) = (points.len(), self.laws.len());
         let halves = sequence.draw_two(self.laws, points.clone())?;
         let orders = self.orders(sequence, points);
@@ -110,6 +129,30 @@ impl Sampler<'_> {
             }
             batch.append(Axis(0), walker.view()).expect("the columns agree");
         }
+        Ok((batch, orders))
+    }
+
+    /// The variance, each set's main part and each set's total part, from the values at the
+    /// [`hybrids`] of some points.
+    pub fn parts(&self, values: &[f64]) -> Vec<f64> {
+        let (mut sums, count) = (self.zeros(), (values.len() / (2 + 2 * self.sets.len())) as f64);
+        self.add_values(
+            &Vec::from_iter(values.iter().map(|value| value - values[0])),
+            &[],
+            &mut sums,
+        );
+        let spread = sums.moments[1] - sums.moments[0].powi(2) / count;
+        [spread].into_iter().chain(sums.main).chain(sums.total).map(|sum| sum / count).collect()
+    }
+
+    /// Adds some points to the sums of the prediction, and to those of its control.
+    fn add_block(
+        &self,
+        sequence: Sequence,
+        points: Range<usize>,
+        sums: &mut [Sums; 2],
+    ) -> Result<()> {
+        let (batch, orders) = self.batch(sequence, points)?;
         let models = [self.emulator].into_iter().chain(self.control.iter().map(|own| &own.model));
         for (model, sums) in models.zip(sums) {
             let mut values = model.means(self.exec, batch.view())?;
@@ -261,4 +304,45 @@ pub fn sampled_indices(
         }
         (done, points) = (points, 2 * points);
     }
+}
+
+/// [`sampled_indices`] of each of the `emulators` of a curve, from one sample of its scores.
+pub fn sampled_curve_indices(
+    (curves, emulators): (&Curves, &[Emulator]),
+    laws: &[Distribution],
+    settings: &Settings,
+    exec: &Exec,
+) -> Result<Vec<Indices>> {
+    let first = Sampler::plain(&emulators[0], laws, settings, exec);
+    let of_outputs = (emulators.len() * (2 * curves.basis.size() + 20)) as f64;
+    let each = of_outputs + curves.components.iter().map(Emulator::mean_work).sum::<f64>();
+    let points = match settings.samples {
+        Some(samples) => samples.div_ceil(REPLICATES).next_power_of_two().min(MAX_POINTS),
+        None => {
+            power_of_two(WORK / (each * (REPLICATES * first.variants()) as f64), DEFAULT_POINTS)
+        }
+    };
+    let mut batches = Vec::new();
+    for (replicate, sequence) in (0..REPLICATES).zip(Sequence::replicates(settings.seed)) {
+        for block in blocks(points, BATCH.div_ceil(first.variants() * laws.len())) {
+            let (batch, orders) = first.batch(sequence, block)?;
+            batches.push((replicate, curves.score_means(exec, batch.view())?, orders));
+        }
+    }
+    let medians = Array2::from_shape_fn((1, laws.len()), |(_, k)| laws[k].quantile(0.5));
+    let centre = curves.score_means(exec, medians.view())?;
+    let work = of_outputs * (REPLICATES * points * first.variants()) as f64;
+    exec.plan(work);
+    exec.map(work, emulators, |emulator| {
+        let origin = curves.output_at(emulator.output, &centre)[0];
+        let sampler = Sampler { origin, ..Sampler::plain(emulator, laws, settings, exec) };
+        let mut replicates = vec![sampler.zeros(); REPLICATES];
+        for (replicate, scores, orders) in &batches {
+            let mut values = curves.output_at(emulator.output, scores);
+            values.iter_mut().for_each(|value| *value -= origin);
+            sampler.add_values(&values, orders, &mut replicates[*replicate]);
+        }
+        exec.advance(work / emulators.len() as f64)?;
+        sampler.estimate(&replicates, points)
+    })
 }

@@ -31,17 +31,31 @@ impl Sample<'_> {
     }
 
     /// The emulators of some columns of such a table.
-    pub fn fit(&self, table: &Arc<Runs>, columns: Range<usize>, outliers: Outliers) -> Result<Vec<Emulator>> {
-        let settings = FitSettings { transform: Transform::None, outliers, output_grid: None, ..self.settings.clone() };
+    pub fn fit(
+        &self,
+        table: &Arc<Runs>,
+        columns: Range<usize>,
+        outliers: Outliers,
+    ) -> Result<Vec<Emulator>> {
+        let settings = FitSettings {
+            transform: Transform::None,
+            outliers,
+            output_grid: None,
+            ..self.settings.clone()
+        };
         let sites = table.sites.nrows();
         // Fits to many runs take turns, so that memory holds the blocks of just one.
-        let each = if many::is_wanted(&settings, sites) { 0.0 } else { 1e4 * (sites * sites) as f64 };
-        self.exec.map(each * columns.len() as f64, columns, |k| fit_one(self.exec, (table, k), &settings))
+        let each =
+            if many::is_wanted(&settings, sites) { 0.0 } else { 1e4 * (sites * sites) as f64 };
+        self.exec.map(each * columns.len() as f64, columns, |k| {
+            fit_one(self.exec, (table, k), &settings)
+        })
     }
 
     /// The model of the emulators of a basis's scores, with its errors measured.
     pub fn assemble(&self, basis: Basis, components: Vec<Emulator>) -> Result<Curves> {
-        let (runs, outliers, errors) = (self.runs.clone(), self.without.into(), Errors::none(0, 1)?);
+        let (runs, outliers, errors) =
+            (self.runs.clone(), self.without.into(), Errors::none(0, 1)?);
         let mut curves = Curves { runs, outliers, basis, components: components.into(), errors };
         curves.errors = curves.measure(self.exec)?;
         Ok(curves)

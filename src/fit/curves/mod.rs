@@ -42,7 +42,9 @@ pub fn may_share_basis(settings: &FitSettings, outputs: usize) -> bool {
 
 /// Refuses settings that have a meaning for outputs, and none for components.
 fn check_settings(runs: &Runs, settings: &FitSettings) -> Result<()> {
-    let for_each = |given: &Option<ndarray::Array2<f64>>, most: usize| given.as_ref().is_some_and(|all| all.len() > most);
+    let for_each = |given: &Option<ndarray::Array2<f64>>, most: usize| {
+        given.as_ref().is_some_and(|all| all.len() > most)
+    };
     for (name, is_given) in [
         ("noise_variance", settings.noise_variance.is_some()),
         ("variance", settings.variance.is_some()),
@@ -65,11 +67,13 @@ fn sentinels(exec: &Exec, runs: &Arc<Runs>, settings: &FitSettings) -> Result<Ve
     for (output, y) in runs.y.columns().into_iter().enumerate() {
         let far = outliers::sentinels(&Task { runs, output, settings, trend, index_base: 0 });
         let others = y.iter().enumerate().filter(|(row, _)| !far.contains(row));
-        let (low, high) = others.fold((f64::MAX, f64::MIN), |(low, high), (_, &y)| (low.min(y), high.max(y)));
+        let (low, high) =
+            others.fold((f64::MAX, f64::MIN), |(low, high), (_, &y)| (low.min(y), high.max(y)));
         widest = widest.max(high - low);
         suspects.extend(far.into_iter().map(|row| (row, (y[row] - high).max(low - y[row]))));
     }
-    let mut rows = Vec::from_iter(suspects.into_iter().filter(|one| one.1 > widest).map(|one| one.0));
+    let mut rows =
+        Vec::from_iter(suspects.into_iter().filter(|one| one.1 > widest).map(|one| one.0));
     rows.sort_unstable();
     rows.dedup();
     Ok(rows)
@@ -85,7 +89,10 @@ fn choose_basis(sample: Sample, index_base: usize) -> Result<Option<Pilot>> {
             let flat = Vec::from_iter((0..outputs).map(|j| runs.is_constant(j)));
             if let Some((row, j)) = cells.find(|&cell| runs.y[cell] <= 0.0 && !flat[cell.1]) {
                 let (name, y, number) = (&runs.outputs[j], runs.y[(row, j)], row + index_base);
-                return Err(error!(Input, "transform=log needs positive outputs, but '{name}' is {y} in row {number}"));
+                return Err(error!(
+                    Input,
+                    "transform=log needs positive outputs, but '{name}' is {y} in row {number}"
+                ));
             }
             &[true]
         }
@@ -105,7 +112,6 @@ fn sized(sample: Sample, Pilot { basis, size, .. }: Pilot) -> Result<Curves> {
     let mut best = sample.model(&basis, (size + size.div_ceil(3)).min(basis.size()))?;
     while best.basis.size() < basis.size() && best.share_left_out() > NOTABLE {
         let larger = sample.model(&basis, (3 * best.basis.size()).div_ceil(2).min(basis.size()))?;
-        if std::env::var("DBG").is_ok() { eprintln!("  grow {} {} {}", best.share_left_out(), pilot::loss(&best), pilot::loss(&larger)); }
         if pilot::loss(&larger) > pilot::loss(&best) - GAIN {
             break;
         }
@@ -150,7 +156,11 @@ pub fn fit_curves(
             continue;
         }
         let curves = sized(sample, pilot)?;
-        match if is_asked { Verdict::Served } else { probe::judge(exec, &curves, settings, is_open)? } {
+        match if is_asked {
+            Verdict::Served
+        } else {
+            probe::judge(exec, &curves, settings, is_open)?
+        } {
             Verdict::Served => break (curves, None),
             Verdict::IllServed(output) => break (curves, Some(output)),
             Verdict::Contradicted(rows) => suspects = rows,
@@ -177,10 +187,14 @@ fn about(curves: &Curves, settings: &FitSettings, index_base: usize) -> Vec<Warn
     let (mut warnings, size) = (Vec::new(), curves.components.len());
     if let Some(asked) = settings.components.filter(|&asked| asked > size) {
         let found = counted(size, "component");
-        warnings.push(warning!(Setup, "components={asked} was asked for, but the runs span only {found}"));
+        warnings.push(warning!(
+            Setup,
+            "components={asked} was asked for, but the runs span only {found}"
+        ));
     }
     if !curves.outliers.is_empty() {
-        let rows = warnings::listed(curves.outliers.iter().map(|row| format!("row {}", row + index_base)));
+        let rows =
+            warnings::listed(curves.outliers.iter().map(|row| format!("row {}", row + index_base)));
         warnings.push(warning!(
             Outlier,
             "the other runs contradict {rows}, so the model leaves out all the outputs there: \
@@ -214,15 +228,22 @@ pub fn extend_curves(
     let is_flat = |j: usize| basis.band(j..j + 1).iter().all(|&loading| loading == 0.0);
     let is_reached = |((_, j), &y): ((usize, usize), &f64)| {
         let response = basis.responses[j];
-        response.admits(y) && response.latent(y).abs() < 1e50 && (is_rounding(y, response.centre) || !is_flat(j))
+        response.admits(y)
+            && response.latent(y).abs() < 1e50
+            && (is_rounding(y, response.centre) || !is_flat(j))
     };
     // A run at the site of one that was set aside would upset the order of the components' sites.
-    let is_repeat = |&row: &usize| old.outliers.iter().any(|&one| runs.site_of_run[one] == runs.site_of_run[row]);
-    if !runs.y.slice(ndarray::s![before.., ..]).indexed_iter().all(is_reached) || added.iter().any(is_repeat) {
+    let is_repeat = |&row: &usize| {
+        old.outliers.iter().any(|&one| runs.site_of_run[one] == runs.site_of_run[row])
+    };
+    if !runs.y.slice(ndarray::s![before.., ..]).indexed_iter().all(is_reached)
+        || added.iter().any(is_repeat)
+    {
         return Ok(None);
     }
     let (scores, squares) = basis.project(exec, (runs, &added))?;
-    let missed = old.components.iter().filter_map(|one| one.expected_error).map(|error| error * error);
+    let missed =
+        old.components.iter().filter_map(|one| one.expected_error).map(|error| error * error);
     let usual = missed.sum::<f64>() + old.errors.remainders.iter().sum::<f64>();
     let mut each = scores.rows().into_iter().zip(squares);
     if each.any(|(a, square)| square - a.dot(&a) > NOVEL.powi(2) * usual + 1e-12 * square) {

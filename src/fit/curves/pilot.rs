@@ -36,8 +36,10 @@ struct Budget {
 impl Budget {
     /// That in which each output's latent value counts for its `unit`, given its latent sd.
     fn new(basis: &Basis, units: &[f64], sds: &[f64]) -> Self {
-        let largest = units.iter().zip(sds).map(|(unit, sd)| unit * sd).fold(f64::MIN_POSITIVE, f64::max);
-        let weigh = |own: &[f64]| own.iter().zip(units).map(|(a, unit)| (a * unit / largest).powi(2)).sum();
+        let largest =
+            units.iter().zip(sds).map(|(unit, sd)| unit * sd).fold(f64::MIN_POSITIVE, f64::max);
+        let weigh =
+            |own: &[f64]| own.iter().zip(units).map(|(a, unit)| (a * unit / largest).powi(2)).sum();
         let weights = (0..basis.size()).map(|k| weigh(basis.loadings.column(k))).collect();
         Self { weights, left: weigh(sds), missed: 0.0 }
     }
@@ -48,7 +50,10 @@ impl Budget {
         self.left = (self.left - self.weights[k] * variance).max(0.0);
         self.missed += self.weights[k] * error;
         let whole = (self.missed + inflation * self.left).max(f64::MIN_POSITIVE);
-        [self.weights[k] * ((1.0 - CHANCE) * variance - error) / whole, inflation * self.left / whole]
+        [
+            self.weights[k] * ((1.0 - CHANCE) * variance - error) / whole,
+            inflation * self.left / whole,
+        ]
     }
 }
 
@@ -71,7 +76,9 @@ pub fn loss(curves: &Curves) -> f64 {
 /// Fits the components in turn, for as long as they lower the error in either measure.
 fn fly(sample: Sample, scaling: Scaling, most: usize) -> Result<Option<Pilot>> {
     let (Sample { exec, runs, .. }, rows) = (sample, sample.rows());
-    let Some((basis, sds)) = Basis::new(exec, (runs, &rows), scaling, most)? else { return Ok(None) };
+    let Some((basis, sds)) = Basis::new(exec, (runs, &rows), scaling, most)? else {
+        return Ok(None);
+    };
     let table = sample.table(&basis)?;
     let natural = Vec::from_iter(basis.responses.iter().map(|one| one.slope(one.output(0.0))));
     let alike = Vec::from_iter(sds.iter().map(|&sd| if sd > 1e-100 { sd.recip() } else { 0.0 }));
@@ -81,9 +88,14 @@ fn fly(sample: Sample, scaling: Scaling, most: usize) -> Result<Option<Pilot>> {
         for emulator in sample.fit(&table, batch, Outliers::Keep)? {
             let (k, means) = (components.len(), emulator.left_out(exec, true, true)?.0);
             let y = table.y.column(k);
-            let error = y.iter().zip(means).map(|(y, mean)| (y - mean).powi(2)).sum::<f64>() / count;
-            let inflation = inflations(table.y.slice(s![.., ..=k]))?.iter().map(|one| one * one).sum::<f64>() / count;
-            let shares = budgets.each_mut().map(|budget| budget.add(k, (y.dot(&y) / count, error), inflation));
+            let error =
+                y.iter().zip(means).map(|(y, mean)| (y - mean).powi(2)).sum::<f64>() / count;
+            let inflation =
+                inflations(table.y.slice(s![.., ..=k]))?.iter().map(|one| one * one).sum::<f64>()
+                    / count;
+            let shares = budgets
+                .each_mut()
+                .map(|budget| budget.add(k, (y.dot(&y) / count, error), inflation));
             components.push(emulator);
             if shares.iter().any(|[gain, _]| *gain > NEGLIGIBLE / 4.0) {
                 size = k + 1;
@@ -98,25 +110,37 @@ fn fly(sample: Sample, scaling: Scaling, most: usize) -> Result<Option<Pilot>> {
     }
     components.truncate(size);
     let loss = loss(&sample.assemble(basis.leading(size)?, components)?);
-    Ok(Some(Pilot { basis, size, loss: loss + MARGIN * (f64::from(scaling.log) + f64::from(!scaling.common)) }))
+    Ok(Some(Pilot {
+        basis,
+        size,
+        loss: loss + MARGIN * (f64::from(scaling.log) + f64::from(!scaling.common)),
+    }))
 }
 
 /// The best basis of up to `most` components, of the outputs or their logs as `logs` allow, each in
 /// its own sd or all in one. There is none if the outputs have no such scale.
 pub fn choose(sample: Sample, logs: &[bool], most: usize) -> Result<Option<Pilot>> {
     let Sample { exec, runs, settings, .. } = sample;
-    let quick = FitSettings { method: Method::Reml, kernel: settings.kernel.or(Some(Profile::Matern52)), starts: Some(1), ..settings.clone() };
-    let is_unseen = |row: &usize| runs.site_of_run[*row] >= SITES || sample.without.binary_search(row).is_ok();
+    let quick = FitSettings {
+        method: Method::Reml,
+        kernel: settings.kernel.or(Some(Profile::Matern52)),
+        starts: Some(1),
+        ..settings.clone()
+    };
+    let is_unseen =
+        |row: &usize| runs.site_of_run[*row] >= SITES || sample.without.binary_search(row).is_ok();
     let unseen = Vec::from_iter((0..runs.x.nrows()).filter(is_unseen));
     let mut best: Option<(Scaling, Pilot)> = None;
-    for scaling in logs.iter().flat_map(|&log| [false, true].map(|common| Scaling { log, common })) {
+    for scaling in logs.iter().flat_map(|&log| [false, true].map(|common| Scaling { log, common }))
+    {
         // A run that the pilot does not see may have no log.
         if scaling.log && Basis::responses((runs, &sample.rows()), scaling).is_none() {
             continue;
         }
         let found = fly(Sample { without: &unseen, settings: &quick, ..sample }, scaling, most)?;
-        if std::env::var("DBG").is_ok() && let Some(p) = &found { eprintln!("  log {} common {} size {} loss {:.3}", scaling.log, scaling.common, p.size, p.loss); }
-        if let Some(found) = found.filter(|found| best.as_ref().is_none_or(|best| found.loss < best.1.loss)) {
+        if let Some(found) =
+            found.filter(|found| best.as_ref().is_none_or(|best| found.loss < best.1.loss))
+        {
             best = Some((scaling, found));
         }
     }

@@ -10,9 +10,10 @@ use std::collections::BTreeSet;
 /// A basis gives way if its error on the probes is so many times that of their own fits. Less than
 /// that is within the luck of three outputs that were picked for its being poor on them.
 const CLEARLY: f64 = 2.0;
+/// The poorest output alone does not undo a basis unless its error is over this share of its sd.
+const TOLERATED: f64 = 0.05;
 /// An error of this share of an output's sd is all that the rounding in a basis allows.
 const ROUNDING: f64 = 1e-5;
-
 /// The fourth standardised moment above which an output's variance lies in a few runs, as it does
 /// in the tail of a moving pulse.
 const SPIKY: f64 = 6.0;
@@ -29,7 +30,7 @@ pub enum Verdict {
 
 /// The outputs that test a basis: that with the greatest error, that with the median error for its
 /// sd, and that with the greatest for its sd, unless it is [`SPIKY`].
-fn probes(curves: &Curves, rows: &[usize]) -> Vec<usize> {
+fn probes(curves: &Curves, rows: &[usize]) -> (Vec<usize>, Option<usize>) {
     let (errors, sds) = (&curves.errors.expected, curves.sds());
     let mut order = Vec::from_iter((0..sds.len()).filter(|&j| sds[j] > 0.0));
     order.sort_by(|&a, &b| (errors[b] / sds[b]).total_cmp(&(errors[a] / sds[a])));
@@ -38,34 +39,55 @@ fn probes(curves: &Curves, rows: &[usize]) -> Vec<usize> {
         (&y - y.sum() / y.len() as f64).powi(4).sum() < SPIKY * y.len() as f64
     };
     let greatest = order.iter().copied().max_by(|&a, &b| errors[a].total_cmp(&errors[b]));
-    let probes = [greatest, order.get(order.len() / 2).copied(), order.iter().copied().find(is_spread)];
-    BTreeSet::from_iter(probes.into_iter().flatten()).into_iter().collect()
+    let typical = greatest.into_iter().chain(order.get(order.len() / 2).copied());
+    (typical.collect(), order.iter().copied().find(is_spread))
 }
 
 /// Fits a few outputs by themselves. If `is_open`, the runs that those set aside are reported.
-pub fn judge(exec: &Exec, curves: &Curves, settings: &FitSettings, is_open: bool) -> Result<Verdict> {
+pub fn judge(
+    exec: &Exec,
+    curves: &Curves,
+    settings: &FitSettings,
+    is_open: bool,
+) -> Result<Verdict> {
     let (runs, rows) = (&curves.runs, curves.rows());
     let work = 1e4 * (runs.sites.nrows() as f64).powi(2);
-    let squares = exec.map(work, probes(curves, &rows), |j| {
-        let alone = fit_one(exec, (runs, j), settings)?;
-        let (own, response) = (alone.left_out(exec, true, true)?.0, curves.basis.responses[j]);
-        let shared = curves.leave_out(exec, j..j + 1, (true, true), |_, all| all)?.remove(0);
-        let mut kept = Vec::from_iter(rows.iter().copied().zip(shared));
-        kept.retain(|(row, _)| !alone.omitted.outliers.contains(row));
-        let unit = response.slope(response.output(0.0));
-        let variance = kept.iter().map(|&(row, _)| runs.y[(row, j)] / unit).population_variance();
-        let square = |mean: &dyn Fn(usize, f64) -> f64| {
-            let errors = kept.iter().map(|&(row, (latent, _))| (runs.y[(row, j)] - mean(row, latent)) / unit);
-            errors.map(|error| error * error).mean() / variance.max(f64::MIN_POSITIVE)
-        };
-        Ok((j, square(&|_, latent| response.output(latent)), square(&|row, _| own[row]) + ROUNDING.powi(2), alone.omitted.outliers.clone()))
-    })?;
-    if std::env::var("DBG").is_ok() { eprintln!("k {} log {} probes {:?}", curves.components.len(), curves.is_log(), squares.iter().map(|s| (s.0, s.1.sqrt() as f32, s.2.sqrt() as f32, s.3.clone())).collect::<Vec<_>>()); }
-    let aside = BTreeSet::from_iter(squares.iter().flat_map(|one| &one.3).filter(|row| rows.binary_search(row).is_ok()));
+    let (typical, poorest) = probes(curves, &rows);
+    let squares =
+        exec.map(work, BTreeSet::from_iter(typical.iter().copied().chain(poorest)), |j| {
+            let alone = fit_one(exec, (runs, j), settings)?;
+            let (own, response) = (alone.left_out(exec, true, true)?.0, curves.basis.responses[j]);
+            let shared = curves.leave_out(exec, j..j + 1, (true, true), |_, all| all)?.remove(0);
+            let mut kept = Vec::from_iter(rows.iter().copied().zip(shared));
+            kept.retain(|(row, _)| !alone.omitted.outliers.contains(row));
+            let unit = response.slope(response.output(0.0));
+            let variance =
+                kept.iter().map(|&(row, _)| runs.y[(row, j)] / unit).population_variance();
+            let square = |mean: &dyn Fn(usize, f64) -> f64| {
+                let errors = kept
+                    .iter()
+                    .map(|&(row, (latent, _))| (runs.y[(row, j)] - mean(row, latent)) / unit);
+                errors.map(|error| error * error).mean() / variance.max(f64::MIN_POSITIVE)
+            };
+            Ok((
+                j,
+                square(&|_, latent| response.output(latent)),
+                square(&|row, _| own[row]) + ROUNDING.powi(2),
+                alone.omitted.outliers.clone(),
+            ))
+        })?;
+    let aside = BTreeSet::from_iter(
+        squares.iter().flat_map(|one| &one.3).filter(|row| rows.binary_search(row).is_ok()),
+    );
     if is_open && !aside.is_empty() {
         return Ok(Verdict::Contradicted(aside.into_iter().copied().collect()));
     }
-    let (shared, own) = squares.iter().fold((0.0, 0.0), |sums, one| (sums.0 + one.1, sums.1 + one.2));
+    let all = squares.iter().filter(|one| {
+        Some(one.0) != poorest || one.1 > TOLERATED.powi(2) || typical.contains(&one.0)
+    });
+    let (shared, own) = all.fold((0.0, 0.0), |sums, one| (sums.0 + one.1, sums.1 + one.2));
     let worst = squares.iter().max_by(|a, b| (a.1 - a.2).total_cmp(&(b.1 - b.2)));
-    Ok(worst.filter(|_| shared > CLEARLY.powi(2) * own).map_or(Verdict::Served, |one| Verdict::IllServed(one.0)))
+    Ok(worst
+        .filter(|_| shared > CLEARLY.powi(2) * own)
+        .map_or(Verdict::Served, |one| Verdict::IllServed(one.0)))
 }

@@ -81,3 +81,23 @@ test_that("results for many outputs print in one screen", {
   for (result in list(check, gp_sensitivity(many), gp_effects(many))) expect_lt(length(capture.output(result)), 15L)
   expect_lt(length(capture.output(summary(many))), length(capture.output(many)) + 15L)
 })
+
+test_that("a curve is fitted in a basis, and drawn along its grid", {
+  x <- gp_design(30, list(a = c(0, 1), b = c(0, 1)), seed = 1)
+  times <- seq(0, 3, length.out = 40)
+  wave <- function(x) outer(1 + x$a, sin(times)) + outer(x$b^2, cos(times))
+  curves <- gp_fit(x, wave(x), output_grid = times)
+  expect_identical(c(gp_describe(curves)$components), 2)
+  expect_lte(length(capture.output(summary(curves))), 24L)
+  expect_identical(colnames(coef(curves)$length_scales), c("component1", "component2"))
+  point <- data.frame(a = 0.3, b = 0.6)
+  expect_equal(c(predict(curves, point)), c(wave(point)), tolerance = 1e-3, ignore_attr = TRUE)
+
+  indices <- gp_sensitivity(curves, list(a = c(0, 1), b = c(0, 1)), intervals = TRUE)
+  parts <- c(sum(sin(times)^2) / 12, sum(cos(times)^2) * 4 / 45)
+  expect_equal(attr(indices, "overall")$total, parts / sum(parts), tolerance = 1e-3)
+  expect_labels(text_of(indices), "total", "main")
+  expect_labels(text_of(indices, output = 2), "Main effect")
+  expect_labels(text_of(curves), "predicted", "observed")
+  expect_labels(text_of(curves, which = "curve", at = list(a = 0.3)), "Predicted", "95% interval")
+})
