@@ -79,7 +79,9 @@ fn an_epidemic_has_smooth_paths_whose_peak_and_area_are_honest() {
     for seed in 1..=3 {
         let x = latin(60, 3, seed);
         let model = fit(&x, &epidemic(&x), &options);
-        assert!((4..=24).contains(&size(&model)) && error(&model, &points, &truth) < 0.03);
+        let (count, missed) = (size(&model), error(&model, &points, &truth));
+        assert!((4..=24).contains(&count), "seed {seed}: {count} components, {missed}");
+        assert!(missed < 0.03, "seed {seed}: {missed}");
         let [_, _, lower, upper] = predicted(&model, &points, &options);
         let inside = truth.indexed_iter().filter(|&(at, y)| (lower[at]..=upper[at]).contains(y));
         assert!(inside.count() * 100 >= 90 * truth.len());

@@ -49,7 +49,9 @@ impl Curves {
         noises.sort_unstable_by(f64::total_cmp);
         let others = remainders.len().saturating_sub(noises.len()) as f64;
         let share = noises[(noises.len() - 1) / 2] * others / remainders.iter().sum::<f64>();
-        if share.is_finite() { share.min(1.0) } else { 0.0 }
+        // The noise on the runs has also bent the shapes, which is an error in the function.
+        let free = 1.0 - (noises.len() + 1) as f64 / self.scores().nrows() as f64;
+        if share.is_finite() { share.min(free).max(0.0) } else { 0.0 }
     }
 
     /// Measures the errors of every output.

@@ -88,7 +88,8 @@ impl Candidate {
         // few sites a real effect may gain no more.
         let chance = 2.0 * (SIGNIFICANT + (inputs as f64).ln());
         let is_apt = size as f64 > 10.0 * chance
-            && !search.plan.nugget_is_precision() && self.space.has_nugget()
+            && !search.plan.nugget_is_precision()
+            && self.space.has_nugget()
             && parts.len() > 1
             && inputs > 2;
         if !is_apt || self.x[order[1]] - self.x[order[0]] < FAR || !self.leaves_detail(size) {

@@ -7,10 +7,12 @@ use crate::numeric::exec::Exec;
 use statrs::statistics::Statistics;
 use std::collections::BTreeSet;
 
-/// A basis gives way if its error on the probes is so many times that of their own fits. Less than
-/// that is within the luck of three outputs that were picked for its being poor on them.
+/// A basis gives way if it is worse where its error is greatest, and has so many times the error of
+/// their own fits there and on a typical output. Less than that is within the luck of two outputs.
 const CLEARLY: f64 = 2.0;
-/// The poorest output alone does not undo a basis unless its error is over this share of its sd.
+/// It also does if any one output has so many times the error of its own fit...
+const LOST: f64 = 10.0;
+/// ...and that is over this share of its sd.
 const TOLERATED: f64 = 0.05;
 /// An error of this share of an output's sd is all that the rounding in a basis allows.
 const ROUNDING: f64 = 1e-5;
@@ -82,12 +84,14 @@ pub fn judge(
     if is_open && !aside.is_empty() {
         return Ok(Verdict::Contradicted(aside.into_iter().copied().collect()));
     }
-    let all = squares.iter().filter(|one| {
-        Some(one.0) != poorest || one.1 > TOLERATED.powi(2) || typical.contains(&one.0)
-    });
-    let (shared, own) = all.fold((0.0, 0.0), |sums, one| (sums.0 + one.1, sums.1 + one.2));
+    let of =
+        |j: &usize| squares.iter().find(|one| one.0 == *j).map_or([0.0; 2], |one| [one.1, one.2]);
+    let [shared, own] = [0, 1].map(|side| typical.iter().map(|j| of(j)[side]).sum::<f64>());
+    let is_poor = shared > CLEARLY.powi(2) * own
+        && typical.first().map(of).is_some_and(|[shared, own]| shared > own);
+    let is_lost = squares.iter().any(|one| one.1 > TOLERATED.powi(2).max(LOST.powi(2) * one.2));
     let worst = squares.iter().max_by(|a, b| (a.1 - a.2).total_cmp(&(b.1 - b.2)));
     Ok(worst
-        .filter(|_| shared > CLEARLY.powi(2) * own)
+        .filter(|_| is_poor || is_lost)
         .map_or(Verdict::Served, |one| Verdict::IllServed(one.0)))
 }
