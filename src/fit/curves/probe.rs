@@ -7,8 +7,8 @@ use crate::numeric::exec::Exec;
 use statrs::statistics::Statistics;
 use std::collections::BTreeSet;
 
-/// A basis gives way if it is worse where its error is greatest, and has so many times the error of
-/// their own fits there and on a typical output. Less than that is within the luck of two outputs.
+/// A basis gives way if it has so many times the error of their own fits, both on a typical output
+/// and where its error is greatest. The second alone is picked for being unlucky.
 const CLEARLY: f64 = 2.0;
 /// It also does if any one output has so many times the error of its own fit...
 const LOST: f64 = 10.0;
@@ -84,11 +84,8 @@ pub fn judge(
     if is_open && !aside.is_empty() {
         return Ok(Verdict::Contradicted(aside.into_iter().copied().collect()));
     }
-    let of =
-        |j: &usize| squares.iter().find(|one| one.0 == *j).map_or([0.0; 2], |one| [one.1, one.2]);
-    let [shared, own] = [0, 1].map(|side| typical.iter().map(|j| of(j)[side]).sum::<f64>());
-    let is_poor = shared > CLEARLY.powi(2) * own
-        && typical.first().map(of).is_some_and(|[shared, own]| shared > own);
+    let mut usual = squares.iter().filter(|one| typical.contains(&one.0));
+    let is_poor = usual.all(|one| one.1 > CLEARLY.powi(2) * one.2);
     let is_lost = squares.iter().any(|one| one.1 > TOLERATED.powi(2).max(LOST.powi(2) * one.2));
     let worst = squares.iter().max_by(|a, b| (a.1 - a.2).total_cmp(&(b.1 - b.2)));
     Ok(worst
