@@ -22,7 +22,12 @@ from simulators import Array
 
 Case = tuple[str, Array, Array, Array, Array]
 # The inputs of each data set, and the runs that are fitted.
-DATA = {"greenland_ice": (5, 80), "cu_flyer": (12, 200), "diamond": (13, 120), "flyer_plate": (11, 200)}
+DATA = {
+    "greenland_ice": (5, 80),
+    "cu_flyer": (12, 200),
+    "diamond": (13, 120),
+    "flyer_plate": (11, 200),
+}
 
 
 def epidemic(x: Array) -> Array:
@@ -94,7 +99,13 @@ def cases(folder: Path | None) -> Iterator[Case]:
                 np.loadtxt(folder / name / file, delimiter=",", skiprows=1)
                 for file in ("train.csv", "test.csv")
             )
-            yield name, train[:runs, :inputs], train[:runs, inputs:], test[:, :inputs], test[:, inputs:]
+            yield (
+                name,
+                train[:runs, :inputs],
+                train[:runs, inputs:],
+                test[:, :inputs],
+                test[:, inputs:],
+            )
 
 
 def pcgp(x: Array, y: Array, points: Array) -> tuple[float, Array]:
@@ -164,7 +175,10 @@ def field() -> None:
         size = Path(folder, "model.json").stat().st_size
     error = np.sqrt(np.mean((model.mean(points) - truth) ** 2) / truth.var(axis=0).mean())
     header = ["Outputs", "Components", "Error", "Fit, s", "Memory / y", "File / y", "One field, ms"]
-    count, one = int(model.describe()["components"].item()), timed(lambda: model.mean(points[:1]))[0]
+    count, one = (
+        int(model.describe()["components"].item()),
+        timed(lambda: model.mean(points[:1]))[0],
+    )
     row = ["100,000", count, float(error), seconds, memory / y.nbytes, size / y.nbytes, 1e3 * one]
     print_table("A field", header, [row])
 
