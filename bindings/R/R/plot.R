@@ -6,7 +6,8 @@ plot_entries <- function(x, entries, output, options, theirs) {
   invisible(x)
 }
 
-plot.gp_model <- function(x, along = NULL, at = list(), output = NULL, level = NULL, which = c("slice", "curve"), ...) {
+plot.gp_model <- function(x, along = NULL, at = list(), output = NULL, level = NULL, noise_only = FALSE,
+                          which = c("slice", "curve"), ...) {
   which <- one_of(which, c("slice", "curve"), "which")
   if (is.null(along) && which == "slice") {
     return(plot(gp_leave_one_out(x, level = level), output = output, ...))
@@ -16,7 +17,7 @@ plot.gp_model <- function(x, along = NULL, at = list(), output = NULL, level = N
   held <- rep(NA_real_, length(names))
   for (k in locate(names(at), names, "input")) held[k] <- as_codes(at[[names[k]]], x$input$levels[[k]], names[k])
   limits <- lapply(list(...)[c("xlim", "ylim")[seq_along(along)]], function(ends) c(ends, NA, NA)[1:2])
-  options <- list(plot = which, at = held, limits = unlist(limits), level = level)
+  options <- list(plot = which, at = held, limits = unlist(limits), level = level, noise_only = noise_only)
   if (!is.null(along)) options$along <- names_of(along, names, "input")
   if (!is.null(output)) options$output <- names_of(output, x$output$names, "output")
   draw_figure(invoke("plot_slice", x, options = options), list(...))

@@ -7,7 +7,7 @@ over two. The runs are marked when the plot has all of the model's inputs; other
 where the others are held.
 }
 \usage{\method{plot}{gp_model}(x, along = NULL, at = list(), output = NULL, level = NULL,
-     which = c("slice", "curve"), ...)}
+  noise_only = FALSE, which = c("slice", "curve"), ...)}
 \arguments{
 \item{x}{A model from \code{\link{gp_fit}}.}
 \item{along}{The names or numbers of one or two inputs, or \code{NULL} for the diagnostics.}
@@ -17,6 +17,7 @@ where the others are held.
   diagnostics of a curve, all of them.}
 \item{which}{\code{"curve"} draws all the outputs \code{at} one point, with their band.}
 \item{level}{The probability inside the band, if not that of \code{predict}.}
+\item{noise_only}{Whether a slice shows the sd of the noise in place of the mean.}
 \item{\dots}{Graphical parameters. \code{xlim}, and \code{ylim} for a contour, may reach beyond the runs.}
 }
 \value{\code{x}, invisibly.}
