@@ -102,7 +102,7 @@ function a_curve_is_drawn_along_its_grid()
     x = gpemu.design(30, 2);
     times = linspace(0, 3, 40);
     wave = @(x) (1 + x(:, 1)) * sin(times) + x(:, 2).^2 * cos(times);
-    m = gpemu.fit(x, wave(x), 'OutputGrid', times);
+    m = gpemu.fit(x, wave(x), 'OutputGrid', times, 'Components', 2);
     tidy = onCleanup(@() close('all'));
     about = describe(m);
     same(about.components, 2);
