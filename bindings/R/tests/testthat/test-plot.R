@@ -91,7 +91,7 @@ test_that("a curve is fitted in a basis, and drawn along its grid", {
   expect_lte(length(capture.output(summary(curves))), 24L)
   expect_identical(colnames(coef(curves)$length_scales), c("component1", "component2"))
   point <- data.frame(a = 0.3, b = 0.6)
-  expect_equal(unlist(predict(curves, point)), c(wave(point)), tolerance = 1e-3, ignore_attr = TRUE)
+  expect_equal(c(predict(curves, point)$mean), c(wave(point)), tolerance = 1e-3, ignore_attr = TRUE)
 
   indices <- gp_sensitivity(curves, list(a = c(0, 1), b = c(0, 1)), intervals = TRUE)
   parts <- c(sum(sin(times)^2) / 12, sum(cos(times)^2) * 4 / 45)
