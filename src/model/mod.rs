@@ -3,6 +3,7 @@
 mod cross_validation;
 mod curves;
 mod predict;
+mod propagate;
 mod sensitivity;
 mod study;
 
@@ -22,6 +23,7 @@ pub use cross_validation::CrossValidation;
 pub(crate) use curves::check_table;
 use ndarray::ArrayView2;
 pub use predict::Predictions;
+pub use propagate::Propagation;
 use std::sync::Arc;
 
 /// An emulator of each output of a simulator. It never changes, so threads may share it.

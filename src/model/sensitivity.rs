@@ -4,6 +4,7 @@ use super::{Model, Options};
 use crate::analysis::sensitivity::{
     Analysis, Effects, analyse, analyse_curves, curve_effects, effects,
 };
+use crate::curves::Curves;
 use crate::error::{Result, error, suggest};
 use crate::warning::Concern;
 
@@ -12,7 +13,7 @@ impl Model {
     pub fn sensitivity(&self, options: &Options) -> Result<Analysis> {
         options.check()?;
         let (settings, exec) = (&options.sensitivity, options.exec());
-        let mut analysis = match &self.curves {
+        let mut analysis = match self.curves_to_analyse(options) {
             Some(curves) => analyse_curves((curves, &self.emulators), settings, &exec)?,
             None => analyse(&self.emulators, settings, &exec)?,
         };
@@ -29,10 +30,15 @@ impl Model {
     pub fn effects(&self, options: &Options) -> Result<Effects> {
         options.check()?;
         let pair = options.pair.as_deref().map(|names| self.find_pair(names)).transpose()?;
-        match &self.curves {
+        match self.curves_to_analyse(options) {
             Some(curves) => curve_effects(curves, &options.sensitivity, pair, &options.exec()),
             None => effects(&self.emulators, &options.sensitivity, pair, &options.exec()),
         }
+    }
+
+    /// The curves, if all their outputs can be analysed at once, which takes independent inputs.
+    fn curves_to_analyse(&self, options: &Options) -> Option<&Curves> {
+        self.curves.as_deref().filter(|_| options.sensitivity.correlation.is_none())
     }
 
     fn find_pair(&self, names: &[String]) -> Result<[usize; 2]> {

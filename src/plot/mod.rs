@@ -6,6 +6,7 @@ mod effects;
 mod figure;
 mod grid;
 mod indices;
+mod propagation;
 mod slice;
 mod source;
 mod validation;
@@ -28,6 +29,8 @@ const PLOTS: &[Plot] = &[
     ("groups", "group_total", "sensitivity with groups", indices::groups),
     ("interactions", "second_order", "sensitivity with second_order", indices::interactions),
     ("effects", "effect", "effects", effects::figure),
+    ("distribution", "histogram", "propagate", propagation::distribution),
+    ("tail", "curve", "propagate", propagation::tail),
     ("curves", "observed", "leave-one-out or validate", curves::runs),
     ("index_curves", "overall_total", "sensitivity of several outputs", curves::indices),
 ];

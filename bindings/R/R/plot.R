@@ -36,7 +36,8 @@ plot.gp_sensitivity <- function(x, which = NULL, output = NULL, top = NULL, ...)
   entries <- c(
     Filter(is.numeric, c(x, attr(x, "pairs"), prefixed(groups, "group"), prefixed(attr(x, "overall"), "overall"))),
     lapply(list(input_names = x$input, output_names = x$output, group_names = groups$group), unique),
-    list(distributions = attr(x, "distributions"), output_grid = attr(x, "outputs")$output_grid)
+    list(distributions = attr(x, "distributions"), dependence = attr(x, "dependence")),
+    list(output_grid = attr(x, "outputs")$output_grid)
   )
   if (!is.null(which)) which <- one_of(which, c("indices", "interactions", "groups", "index_curves"), "which")
   plot_entries(x, entries, output, list(plot = which, top = if (!is.null(top)) min(top, 1e9)), list(...))
@@ -50,7 +51,7 @@ plot.gp_effects <- function(x, inputs = NULL, output = 1L, ...) {
     input_names = names, output_names = unique(x$output), distributions = attr(x, "distributions")[names],
     input = match(grid$input, names), x = grid$x, level = replace(grid$level, is.na(grid$level), ""),
     effect = x$effect, effect_lower = x$lower, effect_upper = x$upper,
-    pair = match(surface$inputs, names), surface = surface$z
+    pair = match(surface$inputs, names), surface = surface$z, dependence = attr(x, "dependence")
   )
   plot_entries(x, entries, output, list(along = names_of(inputs, names, "input")), list(...))
 }

@@ -25,6 +25,7 @@ pub fn analyse_curves(
         route,
         intervals,
         distributions: _,
+        correlation: _,
         groups: _,
         second_order: _,
         shapley: _,
