@@ -2,6 +2,7 @@
 
 mod auto;
 mod average;
+mod curves;
 mod detail;
 mod family;
 mod many;
@@ -34,6 +35,7 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::try_zeros;
 use crate::surrogate::Guarded;
 use crate::warning::Warning;
+pub use curves::{extend_curves, fit_curves, may_share_basis};
 use observe::Task;
 pub use observe::noise_variances;
 use output::{Fit, Fitted};
@@ -60,7 +62,7 @@ fn emulate(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {
     Ok((emulator, warnings))
 }
 
-/// Fits one output of runs that have been fitted before, under other settings.
+/// Fits one output by itself, with no warnings.
 pub fn fit_one(
     exec: &Exec,
     (runs, output): (&Arc<Runs>, usize),
@@ -69,6 +71,19 @@ pub fn fit_one(
     let trend = &trend::shared_trend(exec, runs, settings)?.0;
     let task = Task { runs, output, settings, trend, index_base: 0 };
     Ok(emulate(Fit { exec, task, earlier: None })?.0)
+}
+
+/// Refuses runs that are too many for their solver.
+fn check_size(runs: &Runs, settings: &FitSettings) -> Result<()> {
+    let sites = runs.sites.nrows();
+    if !many::is_wanted(settings, sites) {
+        check_exact_size(sites)?;
+        // The search starts on subsets, and would take long to find that its last step has no room.
+        if sites > CHANGEOVER {
+            try_zeros::<f64>(sites, 2 * sites)?;
+        }
+    }
+    Ok(())
 }
 
 /// Fits every output, starting from the `earlier` emulators of fewer runs if there are any.
@@ -82,13 +97,7 @@ pub fn fit(
 ) -> Result<(Vec<Emulator>, Vec<Warning>)> {
     let (sites, outputs) = (runs.sites.nrows(), runs.outputs.len());
     let is_many = many::is_wanted(settings, sites);
-    if !is_many {
-        check_exact_size(sites)?;
-        // The search starts on subsets, and would take long to find that its last step has no room.
-        if sites > CHANGEOVER {
-            try_zeros::<f64>(sites, 2 * sites)?;
-        }
-    }
+    check_size(runs, settings)?;
     let (trend, aliased) = trend::shared_trend(exec, runs, settings)?;
     // Fits to many runs take turns, so that memory holds the blocks of just one.
     let work =

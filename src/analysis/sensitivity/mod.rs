@@ -4,6 +4,7 @@ mod analysis;
 mod bands;
 mod conditional;
 mod control;
+mod curves;
 mod dependent;
 mod effects;
 mod exact;
@@ -12,15 +13,18 @@ mod factors;
 mod indices;
 mod inputs;
 mod intervals;
+mod overall;
 mod reduction;
 mod sampling;
 
 use crate::inputs::{Distribution, Stated};
 pub use analysis::{Analysis, OutputAnalysis, analyse};
+pub use curves::{analyse_curves, curve_effects};
 pub use effects::{Curve, Effects, OutputEffects, effects};
 pub use indices::{Indices, pairs};
 pub use inputs::doubts_about;
 pub use intervals::{Interval, Intervals};
+pub use overall::Overall;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// How the integrals are computed.

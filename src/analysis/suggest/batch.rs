@@ -18,7 +18,7 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 /// The most runs in a batch.
 const MAX_BATCH: usize = 10_000;
 /// The most outputs whose accuracy is pursued at once.
-const MAX_TARGETS: usize = 100;
+pub const MAX_TARGETS: usize = 100;
 /// The draws from a dependent law among which an optimum is sought.
 const DRAWS: usize = 1 << 14;
 
