@@ -2,7 +2,6 @@
 
 suite     against recorded scores of eight peers; needs --shared, the folder that holds
           accuracy/peer_scores.csv and the real simulators' runs in data/
-held-out  against libKriging (both kernels), egobox and scikit-learn, which it runs
 time      the default fit against libKriging's, and its predictions against a plain model's
 """
 
@@ -18,7 +17,6 @@ from typing import NamedTuple
 import gpemu
 import numpy as np
 from harness import fresh_process, print_table, timed
-from held_out import HELD_OUT
 from peers import PEERS
 from simulators import SIMULATORS, Array, Simulator, relative_error
 
@@ -41,12 +39,6 @@ SUITE_DATA = (
     ("flyer_plate", 11, "s105_V4", slice(150)),
     ("energy", 8, "heating_load", slice(None, None, 4)),
     ("airfoil_cd", 16, "cd", slice(200)),
-)
-RIVALS = (
-    ("libKriging", "gaussian"),
-    ("libKriging", "matern52"),
-    ("egobox", "gaussian"),
-    ("scikit-learn", "matern52"),
 )
 TIMED = (
     ("piston", 70),
@@ -135,29 +127,6 @@ def suite(shared: Path) -> None:
     print(f"Interval score ratio: geometric mean {geometric_mean(row[3] for row in rows):.3f}.")
 
 
-def peer_error(peer: str, kernel: str, name: str) -> float:
-    simulator, runs = HELD_OUT[name]
-
-    def error(design: Design) -> float:
-        model = PEERS[peer](simulator.to_unit(design.x), design.y, kernel)
-        blocks = np.array_split(simulator.to_unit(design.test_x), 8)
-        return relative_error(np.concatenate([model.means(b) for b in blocks]), design.test_y)
-
-    return geometric_mean(map(error, designs(simulator, runs)))
-
-
-def held_out() -> None:
-    rows = []
-    with fresh_process(threads=1) as process:
-        for name, (simulator, runs) in HELD_OUT.items():
-            ours = score(designs(simulator, runs))
-            best = min(process.submit(peer_error, *rival, name).result() for rival in RIVALS)
-            case = f"{name} {runs} x {simulator.inputs}"
-            rows.append((case, ours.rmse, ours.rmse / best, ours.coverage))
-    print_table("Held out", ["Case", "RMSE / sd", "Over the best peer's", "Coverage"], rows)
-    summarize([row[2] for row in rows], [row[3] for row in rows])
-
-
 def libkriging_time(name: str, runs: int) -> float:
     x, y = SIMULATORS[name].sample(runs, 1)
     fit = partial(PEERS["libKriging"], SIMULATORS[name].to_unit(x), y, "matern52")
@@ -191,14 +160,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    tables = ("suite", "held-out", "time")
+    tables = ("suite", "time")
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--shared", type=Path)
     arguments = parser.parse_args()
     if "suite" in arguments.tables and arguments.shared:
         suite(arguments.shared)
-    if "held-out" in arguments.tables:
-        held_out()
     if "time" in arguments.tables:
         time()
 

@@ -17,12 +17,18 @@ from statistics import geometric_mean, median
 import gpemu
 import numpy as np
 import wide
-from accuracy import RIVALS, Design
+from accuracy import Design
 from harness import ROOT, fresh_process, print_table
 from peers import PEERS
 from scipy.stats.qmc import LatinHypercube
 from simulators import Array, relative_error
 
+RIVALS = (
+    ("libKriging", "gaussian"),
+    ("libKriging", "matern52"),
+    ("egobox", "gaussian"),
+    ("scikit-learn", "matern52"),
+)
 SEEDS = range(1, 4)
 FLOOR = 1e-4  # smaller errors count as equal
 INPUTS = 5  # of a function that takes any number
