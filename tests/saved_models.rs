@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each kind of model, and the format of its file.
-const KINDS: [(&str, u32); 10] = [
+const KINDS: [(&str, u32); 11] = [
     ("ml", 1),
     ("reml_radial", 1),
     ("default", 1),
@@ -21,6 +21,7 @@ const KINDS: [(&str, u32); 10] = [
     ("rotated", 2),
     ("varying_noise", 2),
     ("vecchia_blended", 2),
+    ("curves", 2),
 ];
 
 fn path(kind: &str, extension: &str) -> PathBuf {
@@ -65,8 +66,9 @@ fn each_saved_model_predicts_what_it_did() {
         assert_eq!(predictions(&rewritten, &points), predictions(&model, &points), "{kind}");
         let gaps = predictions(&model, &points) - table.slice(s![.., inputs..]);
         assert!(gaps.iter().all(|gap| gap.abs() < 1e-7), "{kind}: {gaps}");
+        assert_eq!(model.curves.is_some(), kind == "curves");
         assert_eq!(
-            matches!(model.emulators[0].surrogate.kind(), Kind::Cells(_)),
+            matches!(model.fitted()[0].surrogate.kind(), Kind::Cells(_)),
             kind.starts_with("vecchia")
         );
     }
@@ -115,12 +117,16 @@ fn fit(kind: &str) -> Model {
             index_base: 0,
         };
     }
+    if kind == "curves" {
+        outputs = 16;
+    }
     let x = lattice(1, if kind.starts_with("vecchia") { 90 } else { 24 }, inputs);
     let mut y = Array2::from_shape_fn((x.nrows(), outputs), |(i, j)| {
         let (level, wobble) = (x.get((i, 2)).unwrap_or(&0.0), ((i * i) as f64).sin());
         let (a, b) = (x[(i, 0)], x[(i, 1)]);
         match kind {
             "logs_and_outlier" => a.powf(1.5) * b.sqrt() * (1.0 + 0.2 * a * b),
+            "curves" => (1.0 + b) * (a * j as f64 / 5.0).cos(),
             "rotated" => (5.0 * (a - b)).tanh(),
             "varying_noise" => a + b * b * wobble,
             _ => ((4.0 - j as f64) * a).sin() + b * b + 0.3 * level + 0.04 * wobble,

@@ -95,7 +95,12 @@ impl Search<'_> {
             Family::Quadratic => {
                 let terms = (d + 1) * (d + 2) / 2;
                 let has_room = terms <= MOST_TERMS && plan.size() >= terms + terms / 4 + 3;
-                !settings.has_trend() && has_room && values().all(|count| count >= ENOUGH_VALUES)
+                // A polynomial in an input strays far from a kernel in its log, beyond the runs.
+                let is_plain = plan.factors.iter().all(|factor| factor.scale.knee.is_none());
+                !settings.has_trend()
+                    && has_room
+                    && is_plain
+                    && values().all(|count| count >= ENOUGH_VALUES)
             }
             Family::Gaussian | Family::Textbook => true,
         }
@@ -169,6 +174,9 @@ impl Search<'_> {
                 (0.0, 0.0)
             } else if is_bounded {
                 (-1.0, 3.0)
+            } else if shared == 1 {
+                // A very short part with shares would follow the noise along each input.
+                (-4.0, 3.0)
             } else {
                 (-6.0, 3.0)
             };
@@ -194,9 +202,10 @@ impl Search<'_> {
             add(bendable.map(warp).collect(), 0.0, 2.0, (0.0, sd, false));
         }
 
-        // A higher floor keeps rounding out of a rich kernel's sd. A plain one would lose digits of
-        // a polynomial to it.
-        space.floor_multiple = if parts > 1 { 25.0 } else { 1.0 };
+        // A higher floor than the textbook model's costs a few per cent in error, and keeps rounding
+        // out of the sd and out of differences of the mean. Above a polynomial, a Gaussian kernel
+        // would take an enormous variance to pass for the next degree, and needs more.
+        space.floor_multiple = if recipe.degree == 2 { 5000.0 } else { 25.0 };
         space.prior.nugget_slope = if plan.nugget_is_precision() { 0.0 } else { 0.03 };
         Ok(Candidate::new(family, plan, (space, x), self.trend(recipe.degree)?))
     }

@@ -22,10 +22,7 @@ pub struct Guarded {
 impl Guarded {
     /// Guards a surrogate, given the [`Unseen::slopes`].
     pub fn new(inner: Box<dyn Surrogate>, slopes: Vec<f64>) -> Self {
-        Self {
-            unseen: Unseen::new(&inner.observed().layout, &inner.heaviest().hyper.kernel, slopes),
-            inner,
-        }
+        Self { unseen: Unseen::new(&inner.observed().layout, &inner.processes(), slopes), inner }
     }
 
     /// Guards a surrogate, whose slopes are measured at a few sites.

@@ -3,8 +3,9 @@
 //! No likelihood can settle their sizes, so those are fixed. Each term is a standard normal
 //! coefficient times a product of functions of one input.
 
+use super::Process;
 use crate::data::Layout;
-use crate::gp::kernel::{Kernel, Scale};
+use crate::gp::kernel::Scale;
 use ndarray::ArrayView1;
 
 /// The bend beyond the runs: the sd one range outside them, over the typical change across them.
@@ -15,8 +16,9 @@ const MOST_PAIRED: usize = 64;
 /// A function of one input.
 #[derive(Clone, Copy, Debug)]
 enum Shape {
-    /// The square of the distance outside the runs, in their ranges on a scale.
-    Beyond { low: f64, high: f64, scale: Scale },
+    /// The square of the distance outside the runs, in their ranges on a scale, plus `cubic` times
+    /// its cube.
+    Beyond { low: f64, high: f64, scale: Scale, cubic: f64 },
     /// The parabola through 0 at two values and 1 midway.
     Between(f64, f64),
     /// The distance from a value, in units.
@@ -30,11 +32,15 @@ impl Shape {
         let limited = |u: f64| u.clamp(-1e6, 1e6);
         match self {
             Self::Beyond { low, high, .. } if (low..=high).contains(&x) => (0.0, 0.0),
-            Self::Beyond { low, high, scale } => {
+            Self::Beyond { low, high, scale, cubic } => {
                 let [from, to, at, edge] =
                     [low, high, x, x.clamp(low, high)].map(|x| scale.coordinate(x));
                 let excess = limited((at - edge) / (to - from));
-                (excess * excess, 2.0 * excess * scale.slope(x) / (to - from))
+                let more = cubic * excess.abs();
+                (
+                    excess * excess * (1.0 + more),
+                    excess * (2.0 + 3.0 * more) * scale.slope(x) / (to - from),
+                )
             }
             Self::Between(low, high) => {
                 let u = limited((x - low) / (high - low));
@@ -71,8 +77,12 @@ fn majority(values: ArrayView1<f64>) -> Option<f64> {
 }
 
 impl Unseen {
-    /// The terms that vanish on a layout, whose inputs a kernel sees on its scales.
-    pub fn new(layout: &Layout, kernel: &Kernel, slopes: Vec<f64>) -> Self {
+    /// The terms that vanish on a layout, given the processes that were fitted to it.
+    pub fn new(layout: &Layout, processes: &[Process], slopes: Vec<f64>) -> Self {
+        // A cubic trend strays faster beyond the runs.
+        let mut monomials = processes.iter().flat_map(|process| &process.trend.terms);
+        let cubic = f64::from(monomials.any(|term| term.iter().any(|&(_, power)| power > 2)));
+        let kernel = &processes[0].hyper.kernel;
         let (mut terms, mut held) = (Vec::new(), Vec::new());
         for (k, (input, values)) in layout.inputs.iter().zip(layout.sites.columns()).enumerate() {
             if input.is_categorical() || input.is_constant() {
@@ -83,7 +93,7 @@ impl Unseen {
             let scale = factor.map_or(Scale::default(), |factor| factor.scale);
             terms.push(Term {
                 size: BEND * slopes[k],
-                first: (k, Shape::Beyond { low, high, scale }),
+                first: (k, Shape::Beyond { low, high, scale, cubic }),
                 second: None,
             });
             if values.iter().all(|&x| x == low || x == high) {

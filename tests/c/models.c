@@ -82,8 +82,8 @@ SLOW_TEST(a_log_is_taken_and_a_sentinel_is_set_aside) {
   r.y[7] = -9999;
   gp_report *about = describe(fit(r, NULL));
   CHECK(!strcmp(string(about, "transform", 0), "log") && warns(about, "row 7 "));
-  CHECK(rows(about, "outlier_rows") == 1 && column(about, "outlier_rows")[0] == 7);
-  CHECK(rows(describe(fit(r, options("outliers=keep"))), "outlier_rows") == 0);
+  CHECK(scalar(about, "outlier_rows") == 7);
+  CHECK(!warns(describe(fit(r, options("outliers=keep"))), "row 7 "));
 }
 
 SLOW_TEST(noise_is_estimated_from_replicates_or_taken_as_known) {
