@@ -246,7 +246,7 @@ fn the_indices_are_those_of_the_formula_by_either_route() {
 
 #[test]
 fn the_overall_intervals_and_effects_of_an_epidemic_hold_the_truth() {
-    let (x, a, b) = (latin(25, 3, 1), latin(8000, 3, 2), latin(8000, 3, 3));
+    let (x, a, b) = (latin(40, 3, 1), latin(8000, 3, 2), latin(8000, 3, 3));
     let (model, at_a) = (fit(&x, &epidemic(&x), &Options::default()), epidemic(&a));
     let options =
         on_unit_cube(3, |o| (o.sensitivity.intervals, o.sensitivity.grid) = (true, Some(3)));

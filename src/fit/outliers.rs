@@ -199,7 +199,9 @@ pub fn are_contradicted(exec: &Exec, task: &Task, fitted: &Fitted) -> Result<boo
         } else {
             0.0
         };
-        if (y - expected).abs() > ABSURD * (high - low) || lean < 0.5 {
+        // Runs that level off towards zero do not lean to a value a whole range below it.
+        let absurd = if response.admits(y) { ABSURD } else { 1.0 };
+        if (y - expected).abs() > absurd * (high - low) || lean < 0.5 {
             gap > GAP
         } else {
             lean < 0.9 && gap > LEANING_GAP
