@@ -96,7 +96,7 @@ impl Search<'_> {
                 let terms = (d + 1) * (d + 2) / 2;
                 let has_room = terms <= MOST_TERMS && plan.size() >= terms + terms / 4 + 3;
                 // A polynomial in an input strays far from a kernel in its log, beyond the runs.
-                let is_plain = plan.factors.iter().all(|factor| factor.scale.knee.is_none());
+                let is_plain = plan.factors.iter().all(|factor| factor.scale.knee().is_none());
                 !settings.has_trend()
                     && has_room
                     && is_plain

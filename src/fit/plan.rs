@@ -152,7 +152,7 @@ impl Plan {
     /// runs. They do not if an input has begun to vary, or has left the reach of a logarithm.
     pub fn take_inputs(&mut self, factors: &[Factor], were: &[Input]) -> bool {
         let old = |input: usize| factors.iter().find(|factor| factor.input == input);
-        let is_log = |input: usize| old(input).is_some_and(|factor| factor.scale.knee.is_some());
+        let is_log = |input: usize| old(input).is_some_and(|factor| factor.scale.knee().is_some());
         let inputs = &self.observed.layout.inputs;
         let suits = |k: usize| {
             if is_log(k) { inputs[k].low > 0.0 } else { old(k).is_some() || !were[k].is_constant() }

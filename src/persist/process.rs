@@ -79,7 +79,7 @@ pub fn is_rising(mut values: impl Iterator<Item = usize>, end: usize) -> bool {
 impl PartRecord {
     fn new(part: &Part) -> Self {
         let factor = |&Factor { input, scale, centre, unit, length, share, warp, .. }: &Factor| {
-            FactorRecord { input, knee: scale.knee, centre, unit, length, share, warp }
+            FactorRecord { input, knee: scale.knee(), centre, unit, length, share, warp }
         };
         Self {
             weight: part.weight,
@@ -101,12 +101,9 @@ impl PartRecord {
             Ok(Factor {
                 input: record.input,
                 categorical: runs.inputs[record.input].is_categorical(),
-                scale: Scale {
-                    knee: record
-                        .knee
-                        .map(|knee| within("a knee", knee, 1e-300, 1e300))
-                        .transpose()?,
-                },
+                scale: Scale::with_knee(
+                    record.knee.map(|knee| within("a knee", knee, 1e-300, 1e300)).transpose()?,
+                ),
                 centre: record.centre,
                 unit: within("the unit of an input", record.unit, 1e-290, 1e290)?,
                 length: within("a length scale", record.length, 1e-40, 1e100)?,

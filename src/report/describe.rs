@@ -156,7 +156,7 @@ pub fn describe(model: &Model) -> Report {
             INPUTS,
             each().map(|e| by_input(e, 0.0, |part, k| part.factors[k].warp)),
         );
-        let is_log = |part: &Part, k: usize| f64::from(part.factors[k].scale.knee.is_some());
+        let is_log = |part: &Part, k: usize| f64::from(part.factors[k].scale.knee().is_some());
         report.by_output("log_inputs", INPUTS, each().map(|e| by_input(e, 0.0, is_log)));
         report.by_output(
             "member_weights",

@@ -142,7 +142,7 @@ fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) 
         |p: &Process| format!("    {:.0}%: {}.", 100.0 * p.estimates.weight, process_in_words(p));
     lines.extend(processes.iter().filter(|_| processes.len() > 1).map(line));
     let factors = &processes[0].hyper.kernel.parts[0].factors;
-    let logs = factors.iter().filter(|factor| factor.scale.knee.is_some());
+    let logs = factors.iter().filter(|factor| factor.scale.knee().is_some());
     let logs = logs.map(|factor| model.runs.inputs[factor.input].name.clone());
     let logs = Vec::from_iter(emulator.response.log.then(|| name.into()).into_iter().chain(logs));
     lines.extend(listed("  On a log scale:", logs, 2));

@@ -64,7 +64,7 @@ impl Axis {
                 factors()
                     .filter(|factor| factor.warp != 0.0)
                     .flat_map(Factor::curved_range)
-                    .chain(scale.knee),
+                    .chain(scale.knee()),
             ),
             scale,
             resolution: factors().map(Factor::shortest_length).fold(f64::INFINITY, f64::min),
@@ -114,7 +114,7 @@ impl<'a> Expansion<'a> {
         self.offset += other.offset;
         for (axis, more) in self.axes.iter_mut().zip(other.axes) {
             // If either has a log scale the sum does, on which a plain length is shortest at the top.
-            let scale = if more.scale.knee.is_some() { more.scale } else { axis.scale };
+            let scale = if more.scale.knee().is_some() { more.scale } else { axis.scale };
             let top = axis.centres[axis.centres.len() - 1];
             let length = |one: &Axis| one.resolution * scale.slope(top) / one.scale.slope(top);
             (axis.resolution, axis.scale) = (length(axis).min(length(&more)), scale);

@@ -19,7 +19,7 @@ pub fn kernel_at(kernel: &Kernel, a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64
     let gap = |factor: &Factor| {
         let warped = |x: ArrayView1<f64>| {
             let t =
-                if factor.scale.knee.is_some() { x[factor.input].ln() } else { x[factor.input] };
+                if factor.scale.knee().is_some() { x[factor.input].ln() } else { x[factor.input] };
             let u = (t - factor.centre) / factor.unit + 0.5;
             u / (u + (-factor.warp / 2.0).exp() * (1.0 - u))
         };

@@ -74,7 +74,7 @@ impl<'a> Ladder<'a> {
             })
             .filter(|&(low, high)| low < high && width((low, high)) < 0.5 * width(support));
         // A polynomial follows a logarithm well over a factor of e^2.
-        let e_folds = scale.knee.map_or(0.0, |knee| width((support.0.max(knee), support.1)));
+        let e_folds = scale.knee().map_or(0.0, |knee| width((support.0.max(knee), support.1)));
         let least_panels = ((e_folds / 2.0).ceil() as usize).clamp(1, 32);
         Self {
             law,

@@ -63,7 +63,8 @@ impl Correlator {
         // A radial part varies with each input as a Gaussian does, given its slope base.
         let along = if part.form == Form::Radial { Profile::Gaussian } else { profile };
         let mut placements = vec![Placement::default(); d.div_ceil(LANES)];
-        let mapped = part.rotation.is_some() || part.factors.iter().any(|f| f.scale.knee.is_some());
+        let mapped =
+            part.rotation.is_some() || part.factors.iter().any(|f| f.scale.knee().is_some());
         let mut rules = Vec::with_capacity(d);
         for (k, factor) in part.factors.iter().enumerate() {
             let (placement, lane) = (&mut placements[k / LANES], k % LANES);
