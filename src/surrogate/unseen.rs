@@ -25,23 +25,27 @@ enum Shape {
     From { base: f64, unit: f64 },
 }
 
+fn limited(u: f64) -> f64 {
+    u.clamp(-1e6, 1e6)
+}
+
+/// [`Shape::Beyond`] outside the runs. Inlined, its logs would be taken ahead of the match, from
+/// fields that the other shapes leave undefined.
+#[inline(never)]
+fn beyond((low, high): (f64, f64), scale: Scale, cubic: f64, x: f64) -> (f64, f64) {
+    let [from, to, at, edge] = [low, high, x, x.clamp(low, high)].map(|x| scale.coordinate(x));
+    let excess = limited((at - edge) / (to - from));
+    let more = cubic * excess.abs();
+    (excess * excess * (1.0 + more), excess * (2.0 + 3.0 * more) * scale.slope(x) / (to - from))
+}
+
 impl Shape {
     /// The value and the slope. Past a million ranges it grows no more, and so stays finite.
     #[inline]
     fn at(self, x: f64) -> (f64, f64) {
-        let limited = |u: f64| u.clamp(-1e6, 1e6);
         match self {
             Self::Beyond { low, high, .. } if (low..=high).contains(&x) => (0.0, 0.0),
-            Self::Beyond { low, high, scale, cubic } => {
-                let [from, to, at, edge] =
-                    [low, high, x, x.clamp(low, high)].map(|x| scale.coordinate(x));
-                let excess = limited((at - edge) / (to - from));
-                let more = cubic * excess.abs();
-                (
-                    excess * excess * (1.0 + more),
-                    excess * (2.0 + 3.0 * more) * scale.slope(x) / (to - from),
-                )
-            }
+            Self::Beyond { low, high, scale, cubic } => beyond((low, high), scale, cubic, x),
             Self::Between(low, high) => {
                 let u = limited((x - low) / (high - low));
                 (4.0 * u * (1.0 - u), 4.0 * (1.0 - 2.0 * u) / (high - low))
