@@ -204,8 +204,13 @@ impl Search<'_> {
 
         // A higher floor than the textbook model's costs a few per cent in error, and keeps rounding
         // out of the sd and out of differences of the mean. Above a polynomial, a Gaussian kernel
-        // would take an enormous variance to pass for the next degree, and needs more.
-        space.floor_multiple = if recipe.degree == 2 { 5000.0 } else { 25.0 };
+        // would take an enormous variance to pass for the next degree, and needs more: far more
+        // where measured noise leaves no digits to lose.
+        space.floor_multiple = match (recipe.degree, plan.observed.assumed.noise.is_measured()) {
+            (2, true) => 1e7,
+            (2, false) => 5000.0,
+            _ => 25.0,
+        };
         space.prior.nugget_slope = if plan.nugget_is_precision() { 0.0 } else { 0.03 };
         Ok(Candidate::new(family, plan, (space, x), self.trend(recipe.degree)?))
     }
