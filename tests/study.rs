@@ -317,10 +317,16 @@ fn a_goal_is_about_the_named_output() {
 fn a_model_of_many_runs_suggests_and_updates() {
     let mut x = random(700, 2, 1);
     x.column_mut(0).mapv_inplace(|u| 0.7 * u);
-    let model = fit(&x, &run(&x, smooth), &with(|o| o.fit.solver = Solver::Vecchia));
+    // Under a smoother kernel, one run beyond the others would leave only rounding to choose by.
+    let options =
+        with(|o| (o.fit.solver, o.fit.kernel) = (Solver::Vecchia, Some(Profile::Matern32)));
+    let model = fit(&x, &run(&x, smooth), &options);
     assert!(matches!(model.emulators[0].surrogate.kind(), Kind::Cells(_)));
     let points = model.suggest(4, &aim(Goal::Accuracy, |_| {})).unwrap().points;
-    assert!(points.column(0).iter().all(|&x| x > 0.7) && least_distance(points.view()) > 0.1);
+    assert!(
+        points.column(0).iter().all(|&x| x > 0.7) && least_distance(points.view()) > 0.1,
+        "{points}"
+    );
     let updated = keep(&model, &points, &run(&points, smooth)).unwrap();
     let [before, after] = [&model, &updated].map(|model| moments(model, &points).1);
     assert!(before.iter().zip(after).all(|(before, after)| after < 0.5 * before));
