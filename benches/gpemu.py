@@ -202,6 +202,9 @@ class Model:
     def propagate(self, **settings: Any) -> Report:
         return Report("gp_propagate", self.handle, settings=settings)
 
+    def calibrate(self, x: ArrayLike, y: ArrayLike, **settings: Any) -> Report:
+        return Report("gp_calibrate", self.handle, View.of(x), View.of(y), settings=settings)
+
     def suggestion(self, count: int, **settings: Any) -> Report:
         return Report("gp_suggest", self.handle, c_size_t(count), settings=settings)
 

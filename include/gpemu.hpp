@@ -343,6 +343,12 @@ public:
   Report propagate(const Options &options = {}) const {
     return report(gp_propagate, options.get());
   }
+  Report calibrate(View x, View y, const Options &options = {}) const {
+    return report(gp_calibrate, x, y, options.get());
+  }
+  Report calibrate(View y, const Options &options = {}) const {
+    return calibrate(gp_row_major(nullptr, 0, 0), y, options);
+  }
   Report plot_slice(const Options &options = {}) const {
     return report(gp_plot_slice, options.get());
   }

@@ -16,7 +16,7 @@ const LEAST_WIDENING: f64 = 0.1;
 impl Curves {
     /// What a basis that had not seen a run would leave of it: a row for each of some outputs, and
     /// a column for each of the [`Self::rows`], whose [`inflations`] are given.
-    pub(super) fn remainders(
+    pub fn remainders(
         &self,
         (rows, inflations): (&[usize], &[f64]),
         band: Range<usize>,

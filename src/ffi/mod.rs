@@ -4,6 +4,7 @@
 //! NULL to be valid for the sizes that come with it, which is the one safety condition of them all.
 #![allow(unsafe_code, non_camel_case_types, clippy::missing_safety_doc)]
 
+pub mod calibrate;
 pub mod guard;
 pub mod model;
 pub mod options;

@@ -28,25 +28,43 @@ impl Model {
         let distributions = Vec::from_iter(inferred.iter().map(|&k| whole[k].clone()).enumerate());
         let correlation = stated.correlation.map(|given| {
             let given = given.to_shape((all.len(), all.len())).expect("it has been checked");
-            Array2::from_shape_fn((inputs.len(), inputs.len()), |(j, k)| given[(inferred[j], inferred[k])])
+            Array2::from_shape_fn((inputs.len(), inputs.len()), |(j, k)| {
+                given[(inferred[j], inferred[k])]
+            })
         });
-        let own = Stated { distributions: &distributions, correlation: correlation.as_ref(), ..Stated::default() };
+        let own = Stated {
+            distributions: &distributions,
+            correlation: correlation.as_ref(),
+            ..Stated::default()
+        };
         Law::joint(&inputs, &own)
     }
 
     /// The posterior of the inputs that explain some experiments, a row of `x` and of `y` for each.
     /// `x` holds the inputs that were set, which the options name, and may have no columns. NaN in
     /// `y` was not measured.
-    pub fn calibrate(&self, x: ArrayView2<f64>, y: ArrayView2<f64>, options: &Options) -> Result<Calibration> {
+    pub fn calibrate(
+        &self,
+        x: ArrayView2<f64>,
+        y: ArrayView2<f64>,
+        options: &Options,
+    ) -> Result<Calibration> {
         options.check()?;
         let (columns, settings) = (&options.columns, &options.calibrate);
         let grid = self.output_grid(columns.index_base);
         let times = options.fit.output_grid.as_ref().map(|all| Vec::from_iter(all.iter().copied()));
         let stated = self.settings.output_grid.is_some() || times.is_none();
         let grids = [grid.as_deref().filter(|_| stated), times.as_deref()];
-        let data = Measurements::new((&self.runs, columns), (x, y), grids, settings.measurement_sd.as_ref())?;
+        let data = Measurements::new(
+            (&self.runs, columns),
+            (x, y),
+            grids,
+            settings.measurement_sd.as_ref(),
+        )?;
         let points = match &settings.points {
-            Some(given) if !(given.is_empty() && data.set.is_empty()) => Some(data.points(&self.runs, given, columns)?),
+            Some(given) if !(given.is_empty() && data.set.is_empty()) => {
+                Some(data.points(&self.runs, given, columns)?)
+            }
             _ => data.set.is_empty().then(|| data.sites.clone()),
         };
         ensure!(
@@ -67,7 +85,10 @@ impl Model {
             seed: options.seed,
         };
         let mut found = calibrate::calibrate(&exec, (&simulator, &data), &request)?;
-        let doubts = self.warnings.iter().filter(|one| matches!(one.concern, Concern::Unresolved | Concern::Unseen));
+        let doubts = self
+            .warnings
+            .iter()
+            .filter(|one| matches!(one.concern, Concern::Unresolved | Concern::Unseen));
         found.warnings.extend(doubts.map(|warning| warning.message.clone()));
         Ok(Calibration { data, prior, found })
     }

@@ -1,5 +1,6 @@
 //! The safe Rust interface: a fitted model of all the outputs.
 
+mod calibrate;
 mod cross_validation;
 mod curves;
 mod predict;
@@ -19,6 +20,7 @@ use crate::numeric::matrix::try_zeros;
 pub use crate::options::{Options, ProgressCallback};
 use crate::surrogate::Process;
 use crate::warning::Warning;
+pub use calibrate::Calibration;
 pub use cross_validation::CrossValidation;
 pub(crate) use curves::check_table;
 use ndarray::ArrayView2;

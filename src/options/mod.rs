@@ -25,6 +25,7 @@ pub enum Call {
     Sensitivity,
     Effects,
     Propagate,
+    Calibrate,
     Design,
     Suggest,
     Update,

@@ -1,6 +1,7 @@
 //! Every option: its name, type, default, help, and the calls that take it.
 
 use super::{Call, Call::*, Range, Setter, Setter::*};
+use crate::analysis::calibrate::Discrepancy;
 use crate::analysis::sensitivity::Route;
 use crate::analysis::suggest::Goal;
 use crate::curves::MAX_COMPONENTS;
@@ -33,8 +34,8 @@ const fn spec(
 
 const ANY: &[Call] = <Call as strum::VariantArray>::VARIANTS;
 const WITH_POINTS: &[Call] =
-    &[Fit, Predict, Simulate, Validate, Propagate, Design, Suggest, Update];
-const WITH_OUTPUTS: &[Call] = &[Fit, Validate, Update];
+    &[Fit, Predict, Simulate, Validate, Propagate, Calibrate, Design, Suggest, Update];
+const WITH_OUTPUTS: &[Call] = &[Fit, Validate, Calibrate, Update];
 const WITH_INTEGRALS: &[Call] = &[Sensitivity, Effects];
 const KERNELS: &[&str] = &["auto", "gaussian", "matern72", "matern52", "matern32", "exponential"];
 
@@ -76,8 +77,8 @@ pub static TABLE: &[Spec] = &[
         "Holds the process variance: one value, or one for each output."),
     spec("components", &[Fit], Integer(0..=MAX_COMPONENTS as i64, |o, v| o.fit.components = Some(v as usize), &[|o| o.fit.components]), "chosen from the runs",
         "The size of the basis that the outputs of a curve or a field share. 0 models each output by itself, as the default does with fewer than 16 outputs, and under `ml` and `reml`."),
-    spec("output_grid", &[Fit], Reals(Range::Finite, |o, v| o.fit.output_grid = Some(v), |o| o.fit.output_grid.as_ref()), "the outputs' numbers",
-        "The time or place of each output, for plots."),
+    spec("output_grid", &[Fit, Calibrate], Reals(Range::Finite, |o, v| o.fit.output_grid = Some(v), |o| o.fit.output_grid.as_ref()), "the outputs' numbers",
+        "The time or place of each output, for plots. In a calibration, that of each column of the measurements."),
     spec("solver", &[Fit], Choice(Solver::VARIANTS, |o, v| o.fit.solver = chosen(v)), "",
         "`exact` uses all the runs at once, and `vecchia` a few neighbours of each."),
     spec("neighbours", &[Fit], Integer(1..=1000, |o, v| o.fit.neighbours = Some(v as usize), &[|o| o.fit.neighbours]), "256 to 640",
@@ -86,9 +87,9 @@ pub static TABLE: &[Spec] = &[
         "With `solver=vecchia`, the runs that each cell predicts from. More are slower and more accurate."),
     spec("starts", &[Fit], Integer(1..=1000, |o, v| o.fit.starts = Some(v as usize), &[|o| o.fit.starts]), "by the size of the problem",
         "Searches of the likelihood. The first is the library's own; the rest start at random, on all the runs."),
-    spec("seed", &[Fit, Simulate, Sensitivity, Effects, Propagate, Design, Suggest], Integer(0..=i64::MAX, |o, v| (o.seed, o.fit.seed, o.sensitivity.seed) = (v, v, v), &[|o| Some(o.seed as usize), |o| Some(o.fit.seed as usize), |o| Some(o.sensitivity.seed as usize)]), "0",
+    spec("seed", &[Fit, Simulate, Sensitivity, Effects, Propagate, Calibrate, Design, Suggest], Integer(0..=i64::MAX, |o, v| (o.seed, o.fit.seed, o.sensitivity.seed) = (v, v, v), &[|o| Some(o.seed as usize), |o| Some(o.fit.seed as usize), |o| Some(o.sensitivity.seed as usize)]), "0",
         "The seed of whatever is drawn at random."),
-    spec("include_noise", &[Predict, Simulate, LeaveOneOut, CrossValidate, Validate, Propagate, Suggest, PlotSlice], Flag(|o, v| o.include_noise = v), "1",
+    spec("include_noise", &[Predict, Simulate, LeaveOneOut, CrossValidate, Validate, Propagate, Calibrate, Suggest, PlotSlice], Flag(|o, v| o.include_noise = v), "1",
         "1 for the uncertainty of a new run, 0 for that of the underlying function."),
     spec("noise_only", &[Predict, PlotSlice], Flag(|o, v| o.noise_only = v), "0",
         "1 makes the sd that of the noise alone. A slice then draws that sd in place of the mean."),
@@ -96,11 +97,11 @@ pub static TABLE: &[Spec] = &[
         "1 leaves out all the runs at a point together. 0 leaves out one noisy run at a time, which flatters the model."),
     spec("folds", &[CrossValidate], Integer(2..=i64::MAX, |o, v| o.folds = Some(v as usize), &[|o| o.folds]), "10 up to 300 distinct points, then 5",
         "The parts that the runs are cut into, each predicted by a fresh fit to the rest. There are never more than there are groups of runs to keep together."),
-    spec("level", &[Predict, LeaveOneOut, CrossValidate, Validate, Sensitivity, Effects, Propagate, PlotSlice], Real(Range::Probability, |o, v| (o.level, o.sensitivity.level) = (v, v), &[|o| Some(o.level), |o| Some(o.sensitivity.level)]), "0.95; 0.9 for indices, effects and propagation",
+    spec("level", &[Predict, LeaveOneOut, CrossValidate, Validate, Sensitivity, Effects, Propagate, Calibrate, PlotSlice], Real(Range::Probability, |o, v| (o.level, o.sensitivity.level) = (v, v), &[|o| Some(o.level), |o| Some(o.sensitivity.level)]), "0.95; 0.9 for indices, effects, propagation and calibration",
         "The probability inside an interval."),
-    spec("distribution", &[Sensitivity, Effects, Propagate, Design, Suggest], Special("gp_options_set_distribution"), "uniform over the runs' range or levels; 0 to 1 in a design",
+    spec("distribution", &[Sensitivity, Effects, Propagate, Calibrate, Design, Suggest], Special("gp_options_set_distribution"), "uniform over the runs' range or levels; 0 to 1 in a design",
         "The distribution of one input."),
-    spec("correlation", &[Sensitivity, Effects, Propagate, Design, Suggest], Reals(Range::Finite, |o, v| o.sensitivity.correlation = Some(v), |o| o.sensitivity.correlation.as_ref()), "independent inputs",
+    spec("correlation", &[Sensitivity, Effects, Propagate, Calibrate, Design, Suggest], Reals(Range::Finite, |o, v| o.sensitivity.correlation = Some(v), |o| o.sensitivity.correlation.as_ref()), "independent inputs",
         "A row and a column for each input: the correlations of their normal scores, which is a Gaussian copula."),
     spec("input_sample", &[Propagate, Suggest], Points(|o, v| o.propagate.input_sample = Some(v)), "none",
         "Rows drawn from the joint law of the inputs, in place of distributions."),
@@ -108,6 +109,12 @@ pub static TABLE: &[Spec] = &[
         "The probabilities whose quantiles are wanted."),
     spec("tolerance", &[Propagate, Suggest], Real(Range::Positive, |o, v| o.propagate.tolerance = v, &[|o| Some(o.propagate.tolerance)]), "0.05",
         "The emulator's doubt, as a share of the probability beyond `threshold`, within which the report calls it `settled`."),
+    spec("measurement_sd", &[Calibrate], Reals(Range::NotNegative, |o, v| o.calibrate.measurement_sd = Some(v), |o| o.calibrate.measurement_sd.as_ref()), "estimated",
+        "The sd of a measurement's error, in the output's units: one value, one for each column of y, or one for each entry."),
+    spec("discrepancy", &[Calibrate], Choice(Discrepancy::VARIANTS, |o, v| o.calibrate.discrepancy = chosen(v)), "",
+        "A smooth difference between the simulator and reality. `auto` adds one if the misfit needs it, and says so."),
+    spec("points", &[Calibrate], Points(|o, v| o.calibrate.points = Some(v)), "none",
+        "Settings at which to predict the real system, a row for each, with the columns of x."),
     spec("group", &[Sensitivity], Special("gp_options_add_group"), "none",
         "A named set of inputs that gets main and total indices of its own."),
     spec("second_order", &[Sensitivity], Flag(|o, v| o.sensitivity.second_order = v), "0",
@@ -118,8 +125,8 @@ pub static TABLE: &[Spec] = &[
         "Adds intervals for the main and total indices, from the emulator's own uncertainty."),
     spec("route", WITH_INTEGRALS, Choice(&["auto", "exact", "sampling"], |o, v| o.sensitivity.route = match v { "exact" => Route::Exact, "sampling" => Route::Sampling, _ => Route::Auto }), "",
         "How the integrals are done. `auto` is exact wherever the model allows."),
-    spec("samples", &[Sensitivity, Effects, Propagate], Integer(64..=1 << 20, |o, v| o.sensitivity.samples = Some(v as usize), &[|o| o.sensitivity.samples]), "by the size of the problem",
-        "The base points of the sampling route. In a propagation, the points for the bulk and for each tail."),
+    spec("samples", &[Sensitivity, Effects, Propagate, Calibrate], Integer(64..=1 << 20, |o, v| o.sensitivity.samples = Some(v as usize), &[|o| o.sensitivity.samples]), "by the size of the problem",
+        "The base points of the sampling route. In a propagation, the points for the bulk and for each tail. In a calibration, the draws, which are 1,000 by default."),
     spec("pair", &[Effects], Strings(|o, v| o.pair = Some(v)), "none",
         "The names of two inputs whose joint effect is wanted as a surface."),
     spec("grid", &[Effects, PlotSlice], Integer(2..=1000, |o, v| (o.sensitivity.grid, o.plot.grid) = (Some(v as usize), Some(v as usize)), &[|o| o.sensitivity.grid, |o| o.plot.grid]), "automatic",

@@ -1,5 +1,6 @@
 //! The typed options of every call.
 
+use crate::analysis::calibrate;
 use crate::analysis::propagate;
 use crate::analysis::sensitivity;
 use crate::analysis::suggest;
@@ -57,6 +58,9 @@ pub struct Options {
     /// The settings of a propagation. Its law, level and samples are those of `sensitivity`, and
     /// its threshold and outputs those of `suggest`.
     pub propagate: propagate::Settings,
+    /// The settings of a calibration. Its prior, level and samples are those of `sensitivity`, and
+    /// the times of its measurements are `fit.output_grid`.
+    pub calibrate: calibrate::Settings,
     /// Whether an update estimates the hyperparameters again.
     pub refit: bool,
     /// The settings of a plot.
@@ -80,6 +84,7 @@ impl Default for Options {
             pair: None,
             suggest: suggest::Settings::default(),
             propagate: propagate::Settings::default(),
+            calibrate: calibrate::Settings::default(),
             refit: true,
             plot: PlotSettings::default(),
         }

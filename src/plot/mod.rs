@@ -1,6 +1,7 @@
 //! What each plot shows, as panels of plain layers that any host can draw. `docs/plots.md` has the
 //! layout of the report that carries them.
 
+mod calibration;
 mod curves;
 mod effects;
 mod figure;
@@ -31,6 +32,8 @@ const PLOTS: &[Plot] = &[
     ("effects", "effect", "effects", effects::figure),
     ("distribution", "histogram", "propagate", propagation::distribution),
     ("tail", "curve", "propagate", propagation::tail),
+    ("pairs", "draws", "calibrate", calibration::pairs),
+    ("fit", "fitted", "calibrate", calibration::fit),
     ("curves", "observed", "leave-one-out or validate", curves::runs),
     ("index_curves", "overall_total", "sensitivity of several outputs", curves::indices),
 ];

@@ -29,7 +29,13 @@ fn two_digits(value: f64) -> String {
 
 fn row(input: &Input, own: &Inferred, draws: ArrayView1<f64>) -> Vec<String> {
     if input.is_categorical() {
-        return vec![input.name.clone(), String::new(), levels(input, draws), String::new(), String::new()];
+        return vec![
+            input.name.clone(),
+            String::new(),
+            levels(input, draws),
+            String::new(),
+            String::new(),
+        ];
     }
     let range = |[low, high]: [f64; 2]| {
         let spread = if high > low { 10.0 * (high - low) } else { low };
@@ -47,11 +53,13 @@ fn row(input: &Input, own: &Inferred, draws: ArrayView1<f64>) -> Vec<String> {
 /// An sd for each measured column, or their range if they are many.
 fn sds(values: &[f64], names: &[String]) -> String {
     let own = Vec::from_iter(names.iter().zip(values).filter(|one| one.1.is_finite()));
-    let [low, high] = [f64::min, f64::max].map(|end| two_digits(own.iter().map(|one| *one.1).fold(f64::NAN, end)));
+    let [low, high] = [f64::min, f64::max]
+        .map(|end| two_digits(own.iter().map(|one| *one.1).fold(f64::NAN, end)));
     match own.len() {
         _ if low == high => low,
         ..=FEW_OUTPUTS => {
-            Vec::from_iter(own.iter().map(|(name, sd)| format!("{} in {name}", two_digits(**sd)))).join(", ")
+            Vec::from_iter(own.iter().map(|(name, sd)| format!("{} in {name}", two_digits(**sd))))
+                .join(", ")
         }
         _ => format!("{low} to {high}"),
     }
@@ -60,7 +68,8 @@ fn sds(values: &[f64], names: &[String]) -> String {
 fn table(inputs: &[&Input], result: &Calibration, names: &[String], options: &Options) -> String {
     let Calibration { data, prior, found } = result;
     let level = brief(100.0 * options.sensitivity.level, 100.0);
-    let heading = ["", "mean", &format!("{level}% interval"), "before", "narrowed"].map(String::from);
+    let heading =
+        ["", "mean", &format!("{level}% interval"), "before", "narrowed"].map(String::from);
     let each = inputs.iter().zip(&found.inferred).zip(found.draws.columns());
     let rows = each.map(|((input, own), draws)| row(input, own, draws));
     let count = data.y.iter().filter(|y| !y.is_nan()).count();
@@ -69,13 +78,21 @@ fn table(inputs: &[&Input], result: &Calibration, names: &[String], options: &Op
             "The misfit needs a discrepancy between simulator and reality, so one was added: sd {}",
             sds(all, names)
         ),
-        (Some(all), _) => format!("The discrepancy between simulator and reality has sd {}", sds(all, names)),
-        (None, Discrepancy::Auto) => "The misfit needs no discrepancy between simulator and reality".into(),
+        (Some(all), _) => {
+            format!("The discrepancy between simulator and reality has sd {}", sds(all, names))
+        }
+        (None, Discrepancy::Auto) => {
+            "The misfit needs no discrepancy between simulator and reality".into()
+        }
         (None, _) => "No discrepancy between simulator and reality is allowed for".into(),
     };
     let laws = inputs.iter().zip(prior.iter());
-    let mut laws = Vec::from_iter(laws.map(|(one, law)| format!("{} ~ {}", one.name, law.in_words(&one.levels))));
-    laws.extend(prior.dependence_in_words(&Vec::from_iter(inputs.iter().map(|one| one.name.as_str()))));
+    let mut laws = Vec::from_iter(
+        laws.map(|(one, law)| format!("{} ~ {}", one.name, law.in_words(&one.levels))),
+    );
+    laws.extend(
+        prior.dependence_in_words(&Vec::from_iter(inputs.iter().map(|one| one.name.as_str()))),
+    );
     format!(
         "Calibration to {} at {}\n{}\nThe measurement error is {}: sd {}.\n{discrepancy}.\n\
          History matching leaves {}% of the prior.\nThe {} draws are worth about {} independent ones.\n{}.\n",
@@ -91,14 +108,25 @@ fn table(inputs: &[&Input], result: &Calibration, names: &[String], options: &Op
     )
 }
 
-fn add_band(report: &mut Report, names: [&'static str; 4], band: Band, columns: Option<&'static str>) {
-    for (name, values) in names.into_iter().zip([band.mean, band.lower, band.upper, band.simulator]) {
+fn add_band(
+    report: &mut Report,
+    names: [&'static str; 4],
+    band: Band,
+    columns: Option<&'static str>,
+) {
+    for (name, values) in names.into_iter().zip([band.mean, band.lower, band.upper, band.simulator])
+    {
         report.array(name, values, [None, columns]);
     }
 }
 
 /// The report of `gp_calibrate`.
-pub fn calibrate(model: &Model, x: ArrayView2<f64>, y: ArrayView2<f64>, options: &Options) -> Result<Report> {
+pub fn calibrate(
+    model: &Model,
+    x: ArrayView2<f64>,
+    y: ArrayView2<f64>,
+    options: &Options,
+) -> Result<Report> {
     let (result, runs) = (model.calibrate(x, y, options)?, &model.runs);
     let inputs = Vec::from_iter(result.data.inferred.iter().map(|&k| &runs.inputs[k]));
     let names = Vec::from_iter(result.data.channels.iter().map(|one| match one.time {
@@ -119,7 +147,9 @@ pub fn calibrate(model: &Model, x: ArrayView2<f64>, y: ArrayView2<f64>, options:
     }
     report.array("draws", found.draws, [None, INFERRED]);
     report.array("input_sample", sample, [None, INPUTS]);
-    let mut add = |name, part: fn(&Inferred) -> f64| report.column(name, INFERRED, found.inferred.iter().map(part));
+    let mut add = |name, part: fn(&Inferred) -> f64| {
+        report.column(name, INFERRED, found.inferred.iter().map(part))
+    };
     add("posterior_mean", |own| own.mean);
     add("posterior_sd", |own| own.sd);
     add("posterior_lower", |own| own.interval[0]);
@@ -141,12 +171,21 @@ pub fn calibrate(model: &Model, x: ArrayView2<f64>, y: ArrayView2<f64>, options:
     report.array("settings", data.sites.select(Axis(1), &data.set), [None, SET]);
     let base = options.columns.index_base;
     report.column("index_base", None, [base as f64]);
-    report.column("measured_setting", None, data.site_of_row.iter().map(|site| (site + base) as f64));
+    report.column(
+        "measured_setting",
+        None,
+        data.site_of_row.iter().map(|site| (site + base) as f64),
+    );
     if let Some(times) = data.channels.iter().map(|one| one.time).collect::<Option<Vec<f64>>>() {
         report.column("measured_grid", MEASURED, times);
     }
     report.array("measured", data.y, [None, MEASURED]);
-    add_band(&mut report, ["fitted", "fitted_lower", "fitted_upper", "fitted_simulator"], found.fit, MEASURED);
+    add_band(
+        &mut report,
+        ["fitted", "fitted_lower", "fitted_upper", "fitted_simulator"],
+        found.fit,
+        MEASURED,
+    );
     report.strings("table", [text]);
     Ok(report)
 }

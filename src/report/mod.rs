@@ -1,5 +1,6 @@
 //! Results as named arrays and lists of strings, which any language can take over in one loop.
 
+mod calibration;
 mod curves;
 mod describe;
 mod options;
@@ -10,6 +11,7 @@ mod summary;
 mod validation;
 
 use crate::data::Runs;
+pub use calibration::calibrate;
 pub use describe::{describe, likelihood, runs};
 use ndarray::Array2;
 pub use options::options;

@@ -173,6 +173,10 @@ static void work_under_a_cap(void) {
     if (served(gp_leave_one_out(model, NULL, &report))) gp_report_free(report);
     served(gp_covariance(model, xs(large), NULL, joint));
     if (served(gp_sensitivity(model, NULL, &report))) gp_report_free(report);
+    gp_matrix unset = gp_row_major(NULL, 0, 0), measured = gp_row_major(large.y, 1, 1);
+    if (served(gp_calibrate(model, unset, measured, options("measurement_sd=10 discrepancy=none"),
+                            &report)))
+      gp_report_free(report);
     gp_free(model);
   }
   BELOW(test_error(fit(base_runs(), NULL), base_points()), 0.01);

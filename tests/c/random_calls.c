@@ -121,7 +121,7 @@ static void call_any(const gp_model *model) {
   size_t count = x.rows * outputs;
   gp_report *report = NULL;
   gp_model *updated;
-  switch (below(15)) {
+  switch (below(16)) {
   case 0:
     if (!counted(gp_predict(model, x, any_options("predict", d), out[0], out[1]))) break;
     check_finite(out[0], count, -1e100), check_finite(out[1], count, 0);
@@ -154,6 +154,14 @@ static void call_any(const gp_model *model) {
     break;
   case 11: counted(gp_cross_validate(model, any_options("cross", d), &report)); break;
   case 12: counted(gp_propagate(model, any_options("propagate", d), &report)); break;
+  case 13: {
+    gp_options *chosen = any_options("calibrate", d);
+    size_t set = chosen ? below(2) : 0, rows = below(4);
+    if (set) OK(gp_options_set_strings(chosen, "input_names", (const char *[]){"x1"}, 1));
+    if (counted(gp_calibrate(model, matrix(rows, set), matrix(rows, outputs), chosen, &report)))
+      BETWEEN(scalar(report, "not_ruled_out"), 0, 1);
+    break;
+  }
   default:
     if (counted(gp_sensitivity(model, any_options("sensitivity", d), &report)) &&
         !warns(report, "no variance"))

@@ -87,6 +87,8 @@ TEST(reports_give_arrays_and_strings) {
   BETWEEN(model.cross_validate(Options().set("folds", 5)).column("q2")[0], 0.99, 1);
   BETWEEN(model.validate(xs(points), ys(points)).column("q2")[0], 0.99, 1);
   BETWEEN(model.propagate(Options().set("threshold", 5)).column("below")[0], 0.999, 1);
+  Options measured = Options().set("measurement_sd", 0.5).set("discrepancy", "none");
+  CHECK(model.calibrate({b.y[0]}, measured).column("posterior_mean").size() == 2);
   gpemu::Report indices =
       model.sensitivity(Options().distribution(1, "fixed", {0.5}).group("all", {0, 1}));
   NEAR(indices.column("main")[0], 1, 1e-9);

@@ -52,6 +52,7 @@ static gp_status dispatch(request *r, SEXP out) {
   if (is(r, "validate")) return gp_validate(m, x, y, o, &r->report);
   if (is(r, "sensitivity")) return gp_sensitivity(m, o, &r->report);
   if (is(r, "propagate")) return gp_propagate(m, o, &r->report);
+  if (is(r, "calibrate")) return gp_calibrate(m, x, y, o, &r->report);
   if (is(r, "effects")) return gp_effects(m, o, &r->report);
   if (is(r, "plot")) return plot_list(r->extra, o, &r->report);
   if (is(r, "plot_slice")) return gp_plot_slice(m, o, &r->report);

@@ -21,7 +21,7 @@ import Serialization
 
 export GPEmuError
 export predict, predict_gradient, covariance, simulate, outside
-export leave_one_out, cross_validate, validate, sensitivity, effects, propagate
+export leave_one_out, cross_validate, validate, sensitivity, effects, propagate, calibrate
 export design, suggest, update
 export textplot
 
@@ -38,6 +38,7 @@ include("point.jl")
 include("analysis.jl")
 include("study.jl")
 include("propagate.jl")
+include("calibrate.jl")
 include("show.jl")
 include("canvas.jl")
 include("plots.jl")

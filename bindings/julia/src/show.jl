@@ -73,7 +73,8 @@ function Base.show(io::IO, ::PLAIN, report::Report{:validation})
 end
 
 Base.show(io::IO, ::PLAIN, report::Report{:sensitivity}) = print(io, rstrip(only(report.table)))
-Base.show(io::IO, ::PLAIN, report::Report{:propagation}) = print(io, rstrip(only(report.table)))
+Base.show(io::IO, ::PLAIN, report::Union{Report{:propagation},Report{:calibration}}) =
+    print(io, rstrip(only(report.table)))
 
 function Base.show(io::IO, ::PLAIN, report::Report{:suggestion})
     mean, sd = by_output(report, :mean), by_output(report, :sd)

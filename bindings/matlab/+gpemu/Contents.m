@@ -8,6 +8,7 @@
 %   gpemu.Sensitivity  - The result of sensitivity.
 %   gpemu.Effects      - The result of effects.
 %   gpemu.Propagation  - The result of propagate.
+%   gpemu.Calibration  - The result of calibrate.
 %   gpemu.options      - List the name-value options.
 %   gpemu.version      - The library's version.
 %   gpemu.build        - Compile the package.

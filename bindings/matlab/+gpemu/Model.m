@@ -21,6 +21,7 @@ classdef Model
     %     sensitivity   - Share the output's variance among the inputs.
     %     effects       - The mean output along each input.
     %     propagate     - Quantiles of the output, and probabilities of failure.
+    %     calibrate     - Infer the inputs that explain some measurements.
     %     suggest       - Choose the next runs.
     %     update        - Add runs.
     %     plot          - Plot the checks, or the predictions.
@@ -203,6 +204,27 @@ classdef Model
             varargin = pointOptions(varargin, m.inputs, {'input_sample'});
             varargin = gpemu.internal.byName(varargin, 'output', m.outputs);
             p = withEntries(gpemu.Propagation(), gpemu_mex('propagate', m.key, varargin{:}));
+        end
+
+        function c = calibrate(m, x, y, varargin)
+            %CALIBRATE Infer the inputs that explain some measurements.
+            %   C = calibrate(M, X, Y) is a gpemu.Calibration. X has a named column for each input that
+            %   was set, or is []. Y has the measurements, with NaN for gaps, or names columns of X.
+            %   Options: 'Distributions' gives the priors, as in sensitivity; 'MeasurementSd';
+            %   'Discrepancy'; 'Points' to predict the real system at; 'OutputGrid', the times of Y.
+            varargin = gpemu.internal.distributions(varargin, m.inputs);
+            [y, varargin, taken] = gpemu.internal.encodeOutputs(x, y, varargin);
+            [~, names] = gpemu.internal.splitColumns(x, 'input', varargin);
+            if ~isempty(names)
+                names(taken) = [];
+                known = struct('names', {names}, 'levels', ...
+                               {m.inputs.levels(gpemu.internal.locate(names, m.inputs.names))});
+                x = gpemu.internal.modelPoints(x, known, 'x', varargin);
+                varargin = [pointOptions(varargin, known, {'points'}), {'input_names', names}];
+            end
+            entries = gpemu_mex('calibrate', m.key, x, y, varargin{:});
+            entries.input_sample = gpemu.internal.decodePoints(entries.input_sample, m.inputs, m.style);
+            c = withEntries(gpemu.Calibration(), entries);
         end
 
         function [x, expected] = suggest(m, varargin)

@@ -137,6 +137,11 @@ static void validate(call c) {
   give_report(c, gp_validate(c.model, points(c), to_matrix(c.in[1], "y"), options, &report));
 }
 
+static void calibrate(call c) {
+  gp_matrix x = to_matrix(c.in[0], "x"), y = to_matrix(c.in[1], "y");
+  give_report(c, gp_calibrate(c.model, x, y, options, &report));
+}
+
 static void plot(call c) {
   size_t count;
   const gp_entry *entries = to_entries(c.in[0], &count);
@@ -177,6 +182,7 @@ static const struct command {
     {"design", design, 0, 2},
     {"suggest", suggest, 1, 1},
     {"validate", validate, 1, 2},
+    {"calibrate", calibrate, 1, 2},
     {"describe", describe, 1, 0},
     {"runs", runs, 1, 0},
     {"likelihood", likelihood, 1, 0},

@@ -78,7 +78,11 @@ pub fn measured(
 ) -> Result<Vec<Channel>> {
     if let Some(times) = times {
         let count = times.len();
-        ensure!(count == width, Option, "output_grid has {count} values, but y has {width} columns");
+        ensure!(
+            count == width,
+            Option,
+            "output_grid has {count} values, but y has {width} columns"
+        );
         let lacking = || error!(Option, "measurements at given times need a fit with output_grid");
         return at_times(grid.ok_or_else(lacking)?, times);
     }

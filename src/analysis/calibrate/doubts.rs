@@ -21,14 +21,18 @@ const BEYOND: f64 = 0.1;
 /// them out of the range of the runs. `fit` has its values at the sites.
 pub fn is_far_off(likelihood: &Likelihood, fit: ArrayView2<f64>, noise: &[f64]) -> bool {
     let (data, mut sums) = (likelihood.data, [0.0; 4]);
-    for (site, cell) in data.cells.iter().enumerate().flat_map(|(s, all)| all.iter().map(move |c| (s, c))) {
+    for (site, cell) in
+        data.cells.iter().enumerate().flat_map(|(s, all)| all.iter().map(move |c| (s, c)))
+    {
         let (output, value) = (data.channels[cell.channel].output, fit[(site, cell.channel)]);
         let unit = likelihood.errors.scales[output].unit;
         // An estimate that no repeats support may be nothing but the misfit.
-        let repeated = (cell.count > 1.0).then(|| cell.scatter / (cell.count * (cell.count - 1.0)).sqrt());
+        let repeated =
+            (cell.count > 1.0).then(|| cell.scatter / (cell.count * (cell.count - 1.0)).sqrt());
         let known = cell.sd.or(repeated).unwrap_or(0.0);
         let ends = |(low, high): (f64, f64), y: f64| (low.min(y), high.max(y));
-        let (low, high) = run_values(&likelihood.simulator.outputs[output]).fold((value, value), ends);
+        let (low, high) =
+            run_values(&likelihood.simulator.outputs[output]).fold((value, value), ends);
         let sd = cell.sd.unwrap_or(noise[cell.channel] / cell.count.sqrt());
         let is_out = (cell.mean - cell.mean.clamp(low, high)).abs() > 3.0 * sd;
         let terms = [1.0, f64::from(is_out), (cell.mean - value) / unit, 3.0 * known / unit];
@@ -40,7 +44,8 @@ pub fn is_far_off(likelihood: &Likelihood, fit: ArrayView2<f64>, noise: &[f64]) 
 
 fn pressing(input: &Input, own: &Inferred) -> Option<String> {
     let is_informed = own.narrowing < 0.9;
-    let sides = [("low", input.low, own.median - input.low), ("high", input.high, input.high - own.median)];
+    let sides =
+        [("low", input.low, own.median - input.low), ("high", input.high, input.high - own.median)];
     let (side, edge, gap) = if sides[0].2 < sides[1].2 { sides[0] } else { sides[1] };
     let is_near = gap < 0.0 || (is_informed && gap < PRESSING * own.sd);
     (is_near && input.levels.is_empty() && own.sd > 0.0).then(|| {
@@ -54,13 +59,20 @@ fn pressing(input: &Input, own: &Inferred) -> Option<String> {
 }
 
 /// A warning for each input that is set far outside its range in the runs, in a named table.
-pub fn beyond(inputs: &[Input], set: &[usize], (name, table): (&str, ArrayView2<f64>)) -> Vec<String> {
+pub fn beyond(
+    inputs: &[Input],
+    set: &[usize],
+    (name, table): (&str, ArrayView2<f64>),
+) -> Vec<String> {
     let warn = |&k: &usize| {
         let Input { low, high, .. } = inputs[k];
         let is_out = |x: &&f64| (**x - x.clamp(low, high)).abs() > BEYOND * (high - low);
-        let [x, low, high] = [*table.column(k).iter().find(is_out)?, low, high].map(|x| brief(x, high - low));
+        let [x, low, high] =
+            [*table.column(k).iter().find(is_out)?, low, high].map(|x| brief(x, high - low));
         let input = &inputs[k].name;
-        Some(format!("{name} sets '{input}' to {x}, beyond the runs' {low} to {high}, where the emulator extrapolates"))
+        Some(format!(
+            "{name} sets '{input}' to {x}, beyond the runs' {low} to {high}, where the emulator extrapolates"
+        ))
     };
     set.iter().filter_map(warn).collect()
 }
@@ -74,12 +86,20 @@ fn understated(data: &Measurements) -> Option<String> {
     }
     let ratio = (squares / freedom as f64).sqrt();
     (ratio > 2.0 && squares > super::history::cutoff(freedom)).then(|| {
-        format!("repeated measurements scatter {} times as much as measurement_sd says", brief(ratio, ratio))
+        format!(
+            "repeated measurements scatter {} times as much as measurement_sd says",
+            brief(ratio, ratio)
+        )
     })
 }
 
 /// The warnings about a calibration whose final chains kept some `memory` of their starts.
-pub fn warnings(inputs: &[Input], data: &Measurements, found: &Calibrated, memory: f64) -> Vec<String> {
+pub fn warnings(
+    inputs: &[Input],
+    data: &Measurements,
+    found: &Calibrated,
+    memory: f64,
+) -> Vec<String> {
     let mut all = Vec::new();
     if !found.is_explained {
         all.push(
@@ -96,7 +116,9 @@ pub fn warnings(inputs: &[Input], data: &Measurements, found: &Calibrated, memor
              another"
         ));
     }
-    all.extend(data.inferred.iter().zip(&found.inferred).filter_map(|(&k, own)| pressing(&inputs[k], own)));
+    all.extend(
+        data.inferred.iter().zip(&found.inferred).filter_map(|(&k, own)| pressing(&inputs[k], own)),
+    );
     let count: f64 = data.all_cells().map(|cell| cell.count).sum();
     let free = found.inferred.iter().filter(|own| own.sd > 0.0).count();
     if !data.has_sds() && count <= free as f64 && data.all_cells().all(|cell| cell.count == 1.0) {

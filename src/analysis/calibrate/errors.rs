@@ -88,7 +88,8 @@ fn root_mean_square(values: impl Iterator<Item = f64>) -> f64 {
 
 /// An output's values in the runs that the model believes.
 pub fn run_values(one: &Emulator) -> impl Iterator<Item = f64> + Clone {
-    let rows = (0..one.runs.y.nrows()).filter(|row| one.omitted.outliers.binary_search(row).is_err());
+    let rows =
+        (0..one.runs.y.nrows()).filter(|row| one.omitted.outliers.binary_search(row).is_err());
     rows.map(|row| one.runs.y[(row, one.output)]).filter(|y| y.is_finite())
 }
 
@@ -134,13 +135,15 @@ impl Errors {
         } else {
             let counts = Vec::from_iter(cells.iter().map(|own| own.iter().map(|c| c.count).sum()));
             // Group 0 is of the outputs with few measurements, if any has few.
-            let mut next = usize::from(counts.iter().any(|&count: &f64| count > 0.0 && count < ENOUGH));
-            let scale = |((one, cells), count): ((&Emulator, &Vec<&super::measurements::Cell>), f64)| {
-                let group = if count < ENOUGH { 0 } else { next };
-                next += usize::from(count >= ENOUGH);
-                let level = root_mean_square(cells.iter().map(|cell| cell.mean));
-                Scale::new(spread(one), level, one.response.log, group)
-            };
+            let mut next =
+                usize::from(counts.iter().any(|&count: &f64| count > 0.0 && count < ENOUGH));
+            let scale =
+                |((one, cells), count): ((&Emulator, &Vec<&super::measurements::Cell>), f64)| {
+                    let group = if count < ENOUGH { 0 } else { next };
+                    next += usize::from(count >= ENOUGH);
+                    let level = root_mean_square(cells.iter().map(|cell| cell.mean));
+                    Scale::new(spread(one), level, one.response.log, group)
+                };
             (outputs.iter().zip(&cells).zip(counts).map(scale).collect(), measured().count())
         };
         let shows_shape = data.all_cells().count() as f64 >= 2.0 * ENOUGH * units as f64;
@@ -217,7 +220,10 @@ impl Errors {
 
     /// The variance of the part of a curve's discrepancy that is too fine for the shapes.
     pub fn fine_variance(&self, sizes: &Sizes) -> f64 {
-        sizes.bias.first().map_or(0.0, |bias| (bias * self.scales[0].unit).powi(2) * sizes.spectrum.1)
+        sizes
+            .bias
+            .first()
+            .map_or(0.0, |bias| (bias * self.scales[0].unit).powi(2) * sizes.spectrum.1)
     }
 }
 

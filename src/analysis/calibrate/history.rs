@@ -29,7 +29,8 @@ pub fn not_ruled_out(
     seed: u64,
 ) -> Result<f64> {
     let (size, sequence) = (likelihood.law.len(), Sequence::new(seed));
-    let (near, mut random) = (posterior.marginal(size, &WIDER), Xoshiro256PlusPlus::seed_from_u64(seed));
+    let (near, mut random) =
+        (posterior.marginal(size, &WIDER), Xoshiro256PlusPlus::seed_from_u64(seed));
     let point = |i: usize| match i < POINTS[0] {
         true => (0..size).map(|k| normal_quantile(sequence.unit(i, k))).collect(),
         false => near.draw(&mut random),

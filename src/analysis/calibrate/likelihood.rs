@@ -108,7 +108,11 @@ impl Particle<'_> {
     /// which the first `emulated` are the emulator's. There are none if there is only one place.
     pub fn correlations(&self, shape: usize, emulated: usize) -> Option<&Matrix> {
         let (scores, remainder, discrepancy) = &self.correlations;
-        if shape < emulated { scores.get(shape).or(remainder.as_ref()) } else { discrepancy.as_ref() }
+        if shape < emulated {
+            scores.get(shape).or(remainder.as_ref())
+        } else {
+            discrepancy.as_ref()
+        }
     }
 }
 
@@ -159,7 +163,8 @@ impl<'a> Likelihood<'a> {
     /// The operations for one particle at so many places.
     fn work(&self, places: usize) -> f64 {
         let scores: f64 = self.simulator.scores().iter().map(|one| one.surrogate.work(true)).sum();
-        places as f64 * (scores + 2e4) + (self.data.all_cells().count() * self.width().pow(2)) as f64
+        places as f64 * (scores + 2e4)
+            + (self.data.all_cells().count() * self.width().pow(2)) as f64
     }
 
     /// Applies a task to each particle, in batches that threads share.
@@ -172,15 +177,21 @@ impl<'a> Likelihood<'a> {
         let (size, sites) = (places.points.nrows(), self.data.sites.nrows());
         let batches = particles.chunks((BATCH / size).clamp(1, BATCH / 2));
         let found = exec.map(self.work(size) * particles.len() as f64, batches, |batch| {
-            let (inputs, mut points) = (self.inputs(batch)?, zeros(batch.len() * size, places.points.ncols())?);
+            let (inputs, mut points) =
+                (self.inputs(batch)?, zeros(batch.len() * size, places.points.ncols())?);
             for (i, mut point) in points.outer_iter_mut().enumerate() {
                 point.assign(&places.points.row(i % size));
-                self.data.inferred.iter().zip(inputs.row(i / size)).for_each(|(&k, &x)| point[k] = x);
+                self.data
+                    .inferred
+                    .iter()
+                    .zip(inputs.row(i / size))
+                    .for_each(|(&k, &x)| point[k] = x);
             }
             let (forecast, alone) =
                 (self.simulator.forecast(points.view(), (size, sites))?, Exec::new(Some(1), None));
             let each = |(i, z): (usize, &Vec<f64>)| {
-                let (sizes, own) = (self.errors.sizes(&z[self.law.len()..]), &forecast.correlations[i]);
+                let (sizes, own) =
+                    (self.errors.sizes(&z[self.law.len()..]), &forecast.correlations[i]);
                 // What a basis leaves out is taken to be as smooth as its scores are on average.
                 let mean = |p, s| own.iter().map(|one| one[(p, s)]).sum::<f64>() / own.len() as f64;
                 let kernel = |p, s| sizes.correlation(places.distances[(p, s)]);
@@ -189,7 +200,10 @@ impl<'a> Likelihood<'a> {
                 let discrepancy = (size > 1 && self.errors.has_discrepancy)
                     .then(|| Matrix::from_fn(size, sites, kernel));
                 let correlations = (&own[..], remainder.transpose()?, discrepancy.transpose()?);
-                task(&alone, &Particle { sizes, forecast: &forecast, first: i * size, correlations })
+                task(
+                    &alone,
+                    &Particle { sizes, forecast: &forecast, first: i * size, correlations },
+                )
             };
             let results = batch.iter().enumerate().map(each).collect::<Result<Vec<T>>>()?;
             exec.advance(batch.len() as f64)?;
@@ -199,9 +213,15 @@ impl<'a> Likelihood<'a> {
     }
 
     /// The real system at one place before any measurement, with a last column of zeros.
-    pub fn linearise(&self, particle: &Particle, reading: &Reading, place: usize) -> Result<Linearised> {
+    pub fn linearise(
+        &self,
+        particle: &Particle,
+        reading: &Reading,
+        place: usize,
+    ) -> Result<Linearised> {
         let (sizes, at) = (&particle.sizes, (particle.forecast, particle.first + place));
-        let mut own = self.simulator.linearise(&reading.view, at, sizes.factors, self.errors.width() + 1)?;
+        let mut own =
+            self.simulator.linearise(&reading.view, at, sizes.factors, self.errors.width() + 1)?;
         for k in 0..self.errors.width() {
             let column = own.columns.column_mut(self.simulator.width() + k);
             add_scaled(column, self.errors.shape_sd(sizes, k), reading.shapes.column(k));
@@ -250,7 +270,9 @@ impl<'a> Likelihood<'a> {
             misfit.penalty += penalty;
             site_of_row.resize(first + own.rows().min(width), site);
             if own.rows() <= width {
-                (0..=width).for_each(|k| columns.column_mut(k)[first..][..own.rows()].copy_from_slice(own.column(k)));
+                (0..=width).for_each(|k| {
+                    columns.column_mut(k)[first..][..own.rows()].copy_from_slice(own.column(k))
+                });
                 continue;
             }
             let Some(factor) = gram_factor(exec, &own, 0.0)? else { return Ok(None) };
@@ -295,7 +317,8 @@ impl<'a> Likelihood<'a> {
             }
             if rows.len() == 1 {
                 let out = &mut covariance.column_mut(first)[first..order];
-                (0..width).for_each(|k| add_scaled(out, columns[(first, k)], &scaled.column(k)[first..]));
+                (0..width)
+                    .for_each(|k| add_scaled(out, columns[(first, k)], &scaled.column(k)[first..]));
             } else {
                 add_product(
                     covariance.view_mut().slice_move(s![first..order, first..end]),

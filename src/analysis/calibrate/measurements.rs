@@ -155,7 +155,8 @@ impl Measurements {
         }
         let sds = sds.map(|given| sd_table(given, y.dim())).transpose()?;
         let unset = Array2::zeros((y.nrows(), 0));
-        let x = widen(runs, if x.ncols() == 0 { unset.view() } else { x.view() }, &inferred, columns)?;
+        let x =
+            widen(runs, if x.ncols() == 0 { unset.view() } else { x.view() }, &inferred, columns)?;
         let rows = Vec::from_iter((0..y.nrows()).filter(|&i| y.row(i).iter().any(|y| !y.is_nan())));
         ensure!(!rows.is_empty(), Input, "every value of y is missing: there are no measurements");
         let x = copy(x.select(ndarray::Axis(0), &rows).view())?;
@@ -185,7 +186,12 @@ impl Measurements {
     }
 
     /// Checked settings with the model's columns, from a table or a vector with those of x.
-    pub fn points(&self, runs: &Runs, given: &Array2<f64>, columns: &Columns) -> Result<Array2<f64>> {
+    pub fn points(
+        &self,
+        runs: &Runs,
+        given: &Array2<f64>,
+        columns: &Columns,
+    ) -> Result<Array2<f64>> {
         let (width, is_vector) = (self.set.len(), given.nrows() == 1 || given.ncols() == 1);
         let shape = match given.len().checked_rem(width) {
             Some(0) if is_vector => (given.len() / width, width),

@@ -145,7 +145,8 @@ fn summarise(draws: ArrayView1<f64>, prior: [f64; 2], level: f64) -> Inferred {
 /// and without one, over the posterior without it and the prior of its sizes.
 fn screen(exec: &Exec, biased: &Likelihood, plain: &mut Sampler, seed: u64) -> Result<f64> {
     let (states, mut random) = (plain.resample(SCREENED), Xoshiro256PlusPlus::seed_from_u64(!seed));
-    let mut extend = |z: &[f64]| [z, &proposal::normals(biased.size() - z.len(), &mut random)].concat();
+    let mut extend =
+        |z: &[f64]| [z, &proposal::normals(biased.size() - z.len(), &mut random)].concat();
     let logs = biased.logs(exec, &Vec::from_iter(states.iter().map(|state| extend(&state.z))))?;
     let ratios = logs.iter().zip(&states).map(|(with, state)| (with - state.log_likelihood).exp());
     Ok(ratios.sum::<f64>() / SCREENED as f64)
@@ -201,7 +202,11 @@ pub fn calibrate<'a>(
     request: &Request<'a>,
 ) -> Result<Calibrated> {
     let (size, level) = (request.law.len(), request.level);
-    ensure!(size <= MAX_INFERRED, TooLarge, "{size} inputs are to be inferred, and the limit is {MAX_INFERRED}");
+    ensure!(
+        size <= MAX_INFERRED,
+        TooLarge,
+        "{size} inputs are to be inferred, and the limit is {MAX_INFERRED}"
+    );
     zeros(request.draws, 8 * (size + 16))?;
     // Progress counts particles, of which a typical problem takes about so many.
     exec.plan((4000 * (size + 4) + 8 * request.draws) as f64);
@@ -216,10 +221,12 @@ pub fn calibrate<'a>(
         let wanted = (points.view(), &Vec::from_iter(outputs)[..]);
         predict::predict(exec, (&likelihood, leading(PREDICTING[0])), wanted, level)
     });
-    let typical = (size..likelihood.size()).map(|k| median(particles.iter().map(|z| z[k]).collect()));
+    let typical =
+        (size..likelihood.size()).map(|k| median(particles.iter().map(|z| z[k]).collect()));
     let typical = Vec::from_iter(typical);
     let (measurement_sd, discrepancy_sd) = error_sds(&likelihood, &typical);
-    let share = history::not_ruled_out(exec, &likelihood, (&sampler.proposal(), &typical), request.seed)?;
+    let share =
+        history::not_ruled_out(exec, &likelihood, (&sampler.proposal(), &typical), request.seed)?;
     let limit = history::cutoff(data.all_cells().count());
     let misfits = likelihood.misfits(exec, leading(PREDICTING[1] / 2))?;
     let is_explained = (share > 0.0 || misfits.iter().any(|misfit| misfit.chi_square <= limit))
@@ -230,7 +237,8 @@ pub fn calibrate<'a>(
     };
     let mut found = Calibrated {
         inferred: draws.columns().into_iter().zip(request.law.iter()).map(summary).collect(),
-        effective_draws: (request.draws as f64 * (1.0 - drawn.memory) / (1.0 + drawn.memory)).max(1.0),
+        effective_draws: (request.draws as f64 * (1.0 - drawn.memory) / (1.0 + drawn.memory))
+            .max(1.0),
         not_ruled_out: if is_explained { share } else { 0.0 },
         prediction: prediction.transpose()?,
         warnings: Vec::new(),
@@ -243,6 +251,8 @@ pub fn calibrate<'a>(
     let inputs = &simulator.outputs[0].runs.inputs;
     found.warnings = doubts::warnings(inputs, data, &found, drawn.memory);
     let asked = request.points.filter(|_| !data.set.is_empty());
-    found.warnings.extend(asked.into_iter().flat_map(|all| doubts::beyond(inputs, &data.set, ("points", all.view()))));
+    found.warnings.extend(
+        asked.into_iter().flat_map(|all| doubts::beyond(inputs, &data.set, ("points", all.view()))),
+    );
     Ok(found)
 }

@@ -53,7 +53,8 @@ fn condition(
     for k in 0..width {
         let correlations = particle.correlations(k, likelihood.simulator.width());
         for (i, &site) in solved.site_of_row.iter().enumerate() {
-            cross[(i, k)] = solved.columns[(i, k)] * correlations.map_or(1.0, |all| all[(place, site)]);
+            cross[(i, k)] =
+                solved.columns[(i, k)] * correlations.map_or(1.0, |all| all[(place, site)]);
         }
         solved.factor.whiten(cross.column_mut(k));
         add_scaled(&mut means, dot(cross.column(k), &solved.whitened), own.columns.column(k));
@@ -61,7 +62,12 @@ fn condition(
     let mut covariance = Matrix::from_fn(width, width, |k, l| f64::from(k == l))?;
     add_product(covariance.view_mut(), -1.0, cross.view().t(), cross.view());
     let (mut mixed, mut variances) = (Matrix::zeros(means.len(), width)?, own.variances);
-    add_product(mixed.view_mut(), 1.0, own.columns.view().slice(s![.., ..width]), covariance.view());
+    add_product(
+        mixed.view_mut(),
+        1.0,
+        own.columns.view().slice(s![.., ..width]),
+        covariance.view(),
+    );
     for k in 0..width {
         let products = mixed.column(k).iter().zip(own.columns.column(k));
         variances.iter_mut().zip(products).for_each(|(variance, (a, b))| *variance += a * b);
@@ -87,7 +93,8 @@ pub fn predict(
             let (all, places) = likelihood.places(points.slice(s![rows.clone(), ..]))?;
             let found = likelihood.map(exec, (draws, &all), |exec, particle| {
                 let at = |solved: Solved| {
-                    let each = |&place| condition(likelihood, (particle, &solved), (&reading, place));
+                    let each =
+                        |&place| condition(likelihood, (particle, &solved), (&reading, place));
                     Ok(places.iter().map(each).collect::<Result<Vec<_>>>()?.concat())
                 };
                 likelihood.solve(exec, particle)?.map(at).transpose()

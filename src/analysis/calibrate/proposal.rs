@@ -58,7 +58,7 @@ impl Component {
         }
         for k in 0..size {
             let (earlier, row) = root.split_at_mut(k);
-            let (row, variance) = (&mut row[0], row_variance(&row[0]));
+            let (variance, row) = (row[0][k].max(1e-24), &mut row[0]);
             for (j, other) in earlier.iter().enumerate() {
                 row[j] = (row[j] - dot(&row[..j], &other[..j])) / other[j];
             }
@@ -101,11 +101,6 @@ impl Component {
         }
         axis
     }
-}
-
-/// The last entry of a row of a covariance, kept above 0.
-fn row_variance(row: &[f64]) -> f64 {
-    row[row.len() - 1].max(1e-24)
 }
 
 /// The cut of the points along some coordinate that explains most of its variance (Otsu's

@@ -58,7 +58,8 @@ impl Remainder {
             Matrix::from_fn(count, needed.count(), |i, k| scale * vectors[(i, count - 1 - k)])?;
         let (mut shapes, mut rest) = (Matrix::zeros(outputs, mixing.cols())?, Vec::new());
         for band in bands(outputs, rows.len()) {
-            let (left, mut own) = (sampled(band.clone())?, shapes.view_mut().slice_move(s![band, ..]));
+            let (left, mut own) =
+                (sampled(band.clone())?, shapes.view_mut().slice_move(s![band, ..]));
             add_product(own.view_mut(), 1.0, left.view(), mixing.view());
             for (all, kept) in left.view().rows().into_iter().zip(own.rows()) {
                 rest.push((scale * scale * all.dot(&all) - kept.dot(&kept)).max(0.0));
@@ -142,7 +143,11 @@ impl<'a> Simulator<'a> {
 
     /// The scores at points that come in groups of `size`, with correlations to the first `leading`
     /// of each group.
-    pub fn forecast(&self, points: ArrayView2<f64>, (size, leading): (usize, usize)) -> Result<Forecast> {
+    pub fn forecast(
+        &self,
+        points: ArrayView2<f64>,
+        (size, leading): (usize, usize),
+    ) -> Result<Forecast> {
         // The caller shares out the work, and reports the progress.
         let (exec, count, scores) = (Exec::new(Some(1), None), points.nrows(), self.scores());
         let mut means = Matrix::zeros(count, scores.len())?;
@@ -159,11 +164,14 @@ impl<'a> Simulator<'a> {
                 means.copy_from_slice(joint.means());
                 for (i, x) in points.rows().into_iter().enumerate() {
                     let noise = if self.include_noise { surrogate.noise_at(x) } else { 0.0 };
-                    let widening = if noise > 0.0 { surrogate.noise_widening(&exec, x)? } else { 0.0 };
-                    sds[i] = (joint.variances()[i] + noise * widening + rounding).sqrt().max(1e-150);
+                    let widening =
+                        if noise > 0.0 { surrogate.noise_widening(&exec, x)? } else { 0.0 };
+                    sds[i] =
+                        (joint.variances()[i] + noise * widening + rounding).sqrt().max(1e-150);
                 }
                 for (first, all) in (0..).step_by(size).zip(&mut correlations) {
-                    let mut own = joint.between(&exec, first..first + size, first..first + leading)?;
+                    let mut own =
+                        joint.between(&exec, first..first + size, first..first + leading)?;
                     for j in 0..leading {
                         let each = own.column_mut(j).iter_mut().zip(&sds[first..]);
                         each.for_each(|(entry, sd)| *entry /= sd * sds[first + j]);
@@ -187,10 +195,12 @@ impl<'a> Simulator<'a> {
             rows.sort_unstable();
             rows.dedup();
             let placed = |&(j, weight): &(usize, f64)| (rows.partition_point(|&l| l < j), weight);
-            let own = |&one: &&Channel| Channel { taps: one.taps.iter().map(placed).collect(), ..*one };
+            let own =
+                |&one: &&Channel| Channel { taps: one.taps.iter().map(placed).collect(), ..*one };
             channels.iter().map(own).collect()
         });
-        let select = |all: &Matrix| Matrix::from_fn(rows.len(), all.cols(), |i, k| all[(rows[i], k)]);
+        let select =
+            |all: &Matrix| Matrix::from_fn(rows.len(), all.cols(), |i, k| all[(rows[i], k)]);
         let (loadings, left_out) = match &self.basis {
             Some((curves, Remainder { shapes, rest, .. })) => (
                 select(&curves.basis.loadings)?,
@@ -215,8 +225,11 @@ impl<'a> Simulator<'a> {
         spare: usize,
     ) -> Result<Linearised> {
         let (rows, count) = (view.responses.len(), self.root.rows());
-        let (mut values, mut columns) = (vec![0.0; rows], Matrix::zeros(rows, self.width() + spare)?);
-        (0..count).for_each(|k| add_scaled(&mut values, forecast.means[(point, k)], view.loadings.column(k)));
+        let (mut values, mut columns) =
+            (vec![0.0; rows], Matrix::zeros(rows, self.width() + spare)?);
+        (0..count).for_each(|k| {
+            add_scaled(&mut values, forecast.means[(point, k)], view.loadings.column(k))
+        });
         let spread = |k, l| factors[0] * forecast.sds[(point, k)] * self.root[(k, l)];
         if count == 1 {
             add_scaled(columns.column_mut(0), spread(0, 0), view.loadings.column(0));
@@ -232,13 +245,19 @@ impl<'a> Simulator<'a> {
             add_scaled(&mut variances, factors[1] * factors[1], rest);
         }
         values.iter_mut().zip(&view.responses).for_each(|(value, own)| *value = own.output(*value));
-        let slopes = Vec::from_iter(values.iter().zip(&view.responses).map(|(y, own)| own.slope(*y)));
+        let slopes =
+            Vec::from_iter(values.iter().zip(&view.responses).map(|(y, own)| own.slope(*y)));
         for k in 0..self.width() {
-            columns.column_mut(k).iter_mut().zip(&slopes).for_each(|(entry, slope)| *entry *= slope);
+            columns
+                .column_mut(k)
+                .iter_mut()
+                .zip(&slopes)
+                .for_each(|(entry, slope)| *entry *= slope);
         }
         variances.iter_mut().zip(&slopes).for_each(|(variance, slope)| *variance *= slope * slope);
         let Some(sums) = &view.sums else { return Ok(Linearised { values, variances, columns }) };
-        let sum = |i: usize, all: &[f64]| sums[i].taps.iter().map(|&(j, w)| w * all[j]).sum::<f64>();
+        let sum =
+            |i: usize, all: &[f64]| sums[i].taps.iter().map(|&(j, w)| w * all[j]).sum::<f64>();
         let entry = |i, k| if k < self.width() { sum(i, columns.column(k)) } else { 0.0 };
         Ok(Linearised {
             values: (0..sums.len()).map(|i| sum(i, &values)).collect(),

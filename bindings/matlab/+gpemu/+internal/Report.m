@@ -14,7 +14,9 @@ classdef Report
             if ~isempty(part)
                 options = [options, plotOptions(report, report.entries, part)];
             end
-            ax = gpemu.internal.draw(gpemu_mex('plot', report.entries, options{:}));
+            % That entry may be a table, and no plot needs it.
+            plain = rmfield(report.entries, intersect(fieldnames(report.entries), 'input_sample'));
+            ax = gpemu.internal.draw(gpemu_mex('plot', plain, options{:}));
             varargout = repmat({ax}, 1, nargout);
         end
 
