@@ -91,6 +91,16 @@ typedef struct {
 extern "C" {
 #endif // __cplusplus
 
+// Infers the inputs that explain some experiments, a row of x and of y for each. x holds the inputs
+// that the experimenter set, named by "input_names", and may have no columns. NaN in y was not
+// measured. Reports the "draws", "posterior_mean" with "posterior_lower" and "posterior_upper",
+// "not_ruled_out" and, at "points", the real system's "prediction" with its "_lower" and "_upper".
+gp_status gp_calibrate(const gp_model *model,
+                       gp_matrix x,
+                       gp_matrix y,
+                       const gp_options *options,
+                       gp_report **out);
+
 // The message of this thread's last failure, in UTF-8. It lasts until the thread's next failure.
 const char *gp_last_error(void);
 
