@@ -19,7 +19,7 @@ def notices(features: list[str]) -> Iterator[tuple[str, str]]:
     """Yield each linked component with each of its licence texts."""
     tree = run("cargo", "tree", "--edges=normal,no-proc-macro", "--prefix=none", *features)
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()[1:]}
-    host = run("rustc", "--print=host-tuple").strip()
+    host = os.environ.get("CARGO_BUILD_TARGET") or run("rustc", "--print=host-tuple").strip()
     metadata = run("cargo", "metadata", "--format-version=1", "--filter-platform", host, *features)
     for package in json.loads(metadata)["packages"]:
         if (package["name"], f"v{package['version']}") not in linked:

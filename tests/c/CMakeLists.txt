@@ -15,11 +15,6 @@ add_library(harness STATIC harness/runner.c harness/helpers.c fixtures.h)
 target_include_directories(harness PUBLIC harness "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(harness PUBLIC gpemu::gpemu Threads::Threads m)
 
-# MKL and Rust hold each thread's buffers by interior pointers, which valgrind calls possibly lost.
-# memory.c checks that those do not pile up.
-set(valgrind valgrind --quiet --error-exitcode=1 --fair-sched=yes --leak-check=full
-  --show-leak-kinds=definite,indirect --errors-for-leak-kinds=definite,indirect)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 foreach(source IN LISTS sources)
   get_filename_component(name "${source}" NAME_WE)

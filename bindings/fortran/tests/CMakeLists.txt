@@ -1,0 +1,22 @@
+# The module's tests, its examples and the program of docs/fortran.md.
+set(strict -std=f2018 -Wall -Wextra -Werror -fcheck=bounds,do,mem,pointer)
+target_compile_options(gpemu_fortran PRIVATE ${strict})
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/fortran.md")
+file(READ "${PROJECT_SOURCE_DIR}/docs/fortran.md" page)
+string(REGEX MATCH "```fortran\n([^`]*)```" page "${page}")
+file(CONFIGURE OUTPUT manual.f90 CONTENT "${CMAKE_MATCH_1}" @ONLY)
+
+set(examples "${PROJECT_SOURCE_DIR}/examples")
+foreach(source test.f90 "${CMAKE_CURRENT_BINARY_DIR}/manual.f90" "${examples}/jet_engine.f90" "${examples}/embed.f90")
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(fortran_${name} "${source}")
+  target_link_libraries(fortran_${name} gpemu::fortran)
+  target_compile_options(fortran_${name} PRIVATE ${strict})
+  add_test(NAME fortran_${name} COMMAND fortran_${name} "${PROJECT_SOURCE_DIR}/tests/data")
+  set_tests_properties(fortran_${name} PROPERTIES LABELS fortran)
+endforeach()
+set_tests_properties(fortran_jet_engine PROPERTIES FIXTURES_SETUP saved)
+set_tests_properties(fortran_embed PROPERTIES FIXTURES_REQUIRED saved)
+add_test(NAME valgrind_fortran COMMAND ${valgrind} $<TARGET_FILE:fortran_test> "${PROJECT_SOURCE_DIR}/tests/data")
+set_tests_properties(valgrind_fortran PROPERTIES LABELS valgrind)
