@@ -14,6 +14,12 @@ die() {
 
 have() { command -v "$1" >/dev/null; }
 
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() (
+    output=$("$@" 2>&1) || die "failed: $*
+$output"
+)
+
 # apt_install PACKAGE...: installs those of the Debian packages that are missing.
 apt_install() (
     have apt-get || die "please install what Debian calls: $*"
@@ -34,7 +40,7 @@ apt_install() (
 conda_install() (
     prefix=$tools/$1
     shift
-    [ ! -d "$prefix/bin" ] || return 0
+    [ ! -s "$prefix/conda-meta/history" ] || return 0
     have micromamba || die "please install $*, or micromamba so that this script can"
     say "installing $* from conda-forge in $prefix"
     micromamba create --yes --quiet --root-prefix "$tools/mamba" --prefix "$prefix" \
@@ -56,6 +62,17 @@ need_cmake() {
     have make || apt_install make
     have c++ || apt_install g++
     have cmake || { pip_install cmake cmake && PATH=$tools/cmake/bin:$PATH; }
+}
+
+need_julia() { have julia || { conda_install julia 'julia=1.12' && PATH=$tools/julia/bin:$PATH; }; }
+
+# use_depot FOLDER: leaves the user's own Julia depot alone. Pkg downloads a registry unless it has
+# one, though the package needs none.
+use_depot() {
+    mkdir -p "$1/registries/Empty"
+    printf 'name = "Empty"\nuuid = "5f1c0a0e-6f0b-4c63-9d55-0c2f4f1de7a1"\n[packages]\n' \
+        >"$1/registries/Empty/Registry.toml"
+    export JULIA_DEPOT_PATH="$1:" JULIA_PKG_SERVER=
 }
 
 # Starts an install check. It moves to $scratch, an empty folder outside the checkout that is
@@ -80,11 +97,25 @@ enter_scratch() {
         mkdir "$CARGO_BUILD_BUILD_DIR"
         cp -a "$root/target/release" "$CARGO_BUILD_BUILD_DIR"
     fi
-    # Each check compiles the crate again, and optimising it would take most of their time.
+    # Optimising the crate would take most of the time of the checks that compile it.
     mkdir "$scratch/.cargo" "$scratch/tmp"
     printf '[profile.release.package.gpemu]\nopt-level = 0\n' >"$scratch/.cargo/config.toml"
     export TMPDIR="$scratch/tmp"
     cd "$scratch"
+}
+
+# Within an install check, makes `cargo build` hand over this checkout's library. A route that starts
+# from the whole repository would only repeat a compilation that the suite "install" has checked.
+skip_compiling() {
+    mkdir "$scratch/bin"
+    cat >"$scratch/bin/cargo" <<END
+#!/bin/sh
+[ "\$1" = build ] || exec "$(command -v cargo)" "\$@"
+test -f src/lib.rs && mkdir -p "\$CARGO_TARGET_DIR/release" &&
+    cp "$root/target/release/libgpemu.so" "\$CARGO_TARGET_DIR/release"
+END
+    chmod +x "$scratch/bin/cargo"
+    PATH=$scratch/bin:$PATH
 }
 
 # check_jet_engine COMMAND...: fails unless the command prints JMP's first theta, 65.40.

@@ -11,11 +11,16 @@ add_custom_command(OUTPUT fixtures.h
   COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/harness/fixtures.py" fixtures.h
   DEPENDS harness/fixtures.py ${data} VERBATIM)
 
-add_library(harness STATIC harness/runner.c harness/helpers.c fixtures.h)
+add_library(harness STATIC harness/runner.c harness/helpers.c fixtures.h
+  harness/$<IF:$<BOOL:${WIN32}>,windows,posix>.c)
 target_include_directories(harness PUBLIC harness "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(harness PUBLIC gpemu::gpemu Threads::Threads m)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+if(WIN32)
+  # It reads /proc and sets limits.
+  list(FILTER sources EXCLUDE REGEX "/memory\\.c$")
+endif()
 foreach(source IN LISTS sources)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(test_${name} "${source}")
@@ -23,9 +28,13 @@ foreach(source IN LISTS sources)
   # Like R or Octave, each program offers its own symbols to the libraries that it loads.
   set_target_properties(test_${name} PROPERTIES ENABLE_EXPORTS ON)
   add_test(NAME ${name} COMMAND test_${name})
-  add_test(NAME valgrind_${name} COMMAND ${valgrind} $<TARGET_FILE:test_${name}> --quick)
-  set_tests_properties(valgrind_${name} PROPERTIES LABELS valgrind)
+  if(NOT WIN32)
+    add_test(NAME valgrind_${name} COMMAND ${valgrind} $<TARGET_FILE:test_${name}> --quick)
+    set_tests_properties(valgrind_${name} PROPERTIES LABELS valgrind)
+  endif()
 endforeach()
 
-add_test(NAME exports COMMAND sh -c "nm -D --defined-only -j \"$0\" | LC_ALL=C sort | diff \"$1\" -"
-  "${library}" "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt")
+if(NOT WIN32)
+  add_test(NAME exports COMMAND sh -c "nm -D --defined-only -j \"$0\" | LC_ALL=C sort | diff \"$1\" -"
+    "${library}" "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt")
+endif()

@@ -1,8 +1,10 @@
 /* Model files: whole, damaged, mutated, and on a full disk. */
 #include "harness.h"
+#ifndef _WIN32
 #include <glob.h>
 #include <signal.h>
 #include <sys/resource.h>
+#endif
 
 /* The model's file as a string, with room to grow. */
 static char *text_of(const gp_model *model) {
@@ -74,6 +76,7 @@ TEST(a_failed_save_leaves_the_old_file_whole) {
   OK(gp_save(old, "model.json"));
   FAILS(gp_save(larger, "missing/model.json"), "missing/model.json");
 
+#ifndef _WIN32
   /* A limit on the size of files fails a write part-way, as a full disk does. */
   struct rlimit before;
   CHECK(signal(SIGXFSZ, SIG_IGN) != SIG_ERR && getrlimit(RLIMIT_FSIZE, &before) == 0);
@@ -82,12 +85,16 @@ TEST(a_failed_save_leaves_the_old_file_whole) {
   CHECK(setrlimit(RLIMIT_FSIZE, &before) == 0);
   FAILS(status, "cannot save");
   CHECK(status == GP_STATUS_IO);
-
-  OK(gp_load("model.json", &loaded));
-  CHECK(!strcmp(text_of(keep_model(loaded)), text_of(old)));
   glob_t files;
   CHECK(glob("*", GLOB_PERIOD, NULL, &files) == 0 && files.gl_pathc == 3); /* with . and .. */
   globfree(&files);
+#endif
+
+  OK(gp_load("model.json", &loaded));
+  CHECK(!strcmp(text_of(keep_model(loaded)), text_of(old)));
+  OK(gp_save(larger, "model.json"));
+  OK(gp_load("model.json", &loaded));
+  CHECK(!strcmp(text_of(keep_model(loaded)), text_of(larger)));
 }
 
 static void splice(char *at, size_t removed, const char *inserted) {

@@ -3,6 +3,10 @@
 #include <dirent.h>
 #include <pthread.h>
 #include <unistd.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#define pipe(ends) _pipe(ends, 4096, _O_BINARY)
+#endif
 
 /* Every test here would die if the library called the host's routines. */
 #define HOST_ROUTINE(name) \
@@ -25,6 +29,7 @@ TEST(the_hosts_blas_is_never_called) {
   BETWEEN(array(sensitivity(model, NULL), "main", 2, 1)[0], 0.5, 1);
 }
 
+#ifndef _WIN32
 static gp_model *parents_model;
 
 static void fit_as_the_parent_did(void) {
@@ -35,6 +40,7 @@ SLOW_TEST(a_forked_child_fits_as_its_parent) {
   parents_model = fit(many_runs(), options("threads=2"));
   CHECK(passes_in_child(fit_as_the_parent_did));
 }
+#endif
 
 SLOW_TEST(the_number_of_threads_changes_no_bit) {
   runs r = many_runs(), points = many_points();
@@ -53,6 +59,7 @@ SLOW_TEST(the_number_of_threads_changes_no_bit) {
   }
 }
 
+#ifdef __linux__
 static int thread_count(void) {
   DIR *tasks = opendir("/proc/self/task");
   CHECK(tasks);
@@ -70,6 +77,7 @@ TEST(no_thread_outlives_a_call) {
   for (int wait = 0; wait < 200 && thread_count() > 1; wait++) usleep(10000);
   CHECK(thread_count() == 1);
 }
+#endif
 
 enum { PREDICTORS = 8, FITTERS = 2 };
 static struct {

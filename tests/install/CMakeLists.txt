@@ -1,6 +1,9 @@
 # A project of someone else's. It fetches gpemu from GPEMU_URL, or else finds it installed.
 cmake_minimum_required(VERSION 3.21)
 project(consumer C CXX)
+if(WITH_FORTRAN)
+  enable_language(Fortran)
+endif()
 
 if(GPEMU_URL)
   include(FetchContent)
@@ -15,3 +18,7 @@ target_link_libraries(from_c gpemu::gpemu)
 add_executable(from_cpp jet_engine.cpp)
 target_link_libraries(from_cpp gpemu::gpemu)
 target_compile_features(from_cpp PRIVATE cxx_std_17)
+if(WITH_FORTRAN)
+  add_executable(fortran jet_engine.f90)
+  target_link_libraries(fortran gpemu::fortran)
+endif()

@@ -62,13 +62,19 @@ as_codes <- function(values, levels, name) {
 }
 
 # The options for a list of distributions, which is named by input or else has one for each.
-distribution_options <- function(given, inputs) {
+distribution_options <- function(given, inputs, tails = FALSE) {
   if (!length(given)) {
     return(NULL)
   }
   whole <- is.null(names(given)) && length(given) == length(inputs$names)
   if (!is.list(given) || inherits(given, "gp_distribution") || !(whole || has_names(given))) {
     fail("inputs must be a list that is named by input, as in list(a = gp_normal(0, 1))", kind = "option")
+  }
+  recipes <- reversible(inputs)
+  for (k in which(names(given) %in% names(recipes))) {
+    recipe <- recipes[[names(given)[k]]]
+    given[[k]] <- transformed_law(as_distribution(given[[k]], recipe$needs, FALSE), recipe, tails)
+    names(given)[k] <- recipe$gives
   }
   check_distinct(names(given), "inputs")
   one <- function(value, k) {

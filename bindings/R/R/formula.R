@@ -62,7 +62,7 @@ recipe_for <- function(expression, value, name, data, env) {
     !is.null(alone) && !isTRUE(all.equal(cells(alone, 1L), cells(columns, row)))
   }
   extremes <- if (is.numeric(value) || is_category(value)) order(columns[[1L]])[c(1L, NROW(value))]
-  c(recipe, list(needs_all_runs = any(vapply(extremes, changes, NA))))
+  c(recipe, list(needs_all_runs = any(vapply(extremes, changes, NA)), range = monotone_range(recipe, needs)))
 }
 
 rows_of <- function(values, rows) if (length(dim(values)) == 2L) values[rows, , drop = FALSE] else values[rows]

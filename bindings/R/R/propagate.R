@@ -6,7 +6,7 @@ gp_propagate <- function(model, inputs = NULL, threshold = NULL, probabilities =
     input_sample = in_model_codes(input_sample, check_model(model)$input), threshold = threshold,
     probabilities = probabilities, output = names_of(output, model$output$names, "output"), ...
   )
-  own <- distribution_options(inputs, model$input)
+  own <- distribution_options(inputs, model$input, tails = any(!is.null(threshold), probabilities < 1e-3, probabilities > 0.999))
   entries <- report("propagate", model, options = with_correlation(options, model$input$names), own = own)
   single <- function(values) if (is.matrix(values) && min(dim(values)) == 1L) drop(values) else values
   structure(lapply(entries, single), class = "gp_propagation")

@@ -37,13 +37,13 @@ gp_suggest <- function(model, count = 1L, inputs = NULL, candidates = NULL, pend
   tables <- lapply(tables, in_model_codes, check_model(model)$input)
   if (is.numeric(output)) output <- model$output$names[locate(output, model$output$names, "output")]
   options <- with_correlation(c(tables, list(output = output, ...)), model$input$names)
-  own <- distribution_options(inputs, model$input)
+  own <- distribution_options(inputs, model$input, tails = identical(options$goal, "probability"))
   entries <- report("suggest", model, extra = as_count(count, "count"), options = options, own = own)
   rows <- as.integer(entries$candidate_rows)
   if (is.data.frame(candidates)) {
     points <- candidates[rows, , drop = FALSE]
   } else {
-    points <- unpack(entries$points, model$input)
+    points <- in_own_units(unpack(entries$points, model$input), model$input)
     if (length(rows)) row.names(points) <- make.unique(as.character(rows))
   }
   tail <- entries[grep("^(below|above|doubt|settled|advice)", names(entries))]

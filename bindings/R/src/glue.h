@@ -4,6 +4,7 @@
 #include <R_ext/Rdynload.h>
 #include <Rinternals.h>
 #include <gpemu.h>
+#include <time.h>
 
 /* values.c */
 void check(gp_status status);
@@ -24,7 +25,8 @@ const gp_model *model_of(SEXP handle);
 typedef struct {
   SEXP unwind; /* where R was going when it was interrupted */
   int interrupted, visible, percent;
-  double start, fraction;
+  time_t start;
+  double fraction;
 } watcher;
 void watch(watcher *w, gp_options *options, SEXP unwind);
 void end_watch(const watcher *w);

@@ -2,20 +2,13 @@
  * jump is caught here, the call is cancelled, and the jump goes on once the library has returned. */
 #include "glue.h"
 #include <setjmp.h>
-#include <time.h>
 
 static const double QUIET_SECONDS = 1;
-
-static double seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static SEXP attend(void *data) {
   watcher *w = data;
   int percent = (int)(100 * w->fraction);
-  if (percent != w->percent && seconds() - w->start > QUIET_SECONDS) {
+  if (percent != w->percent && difftime(time(NULL), w->start) > QUIET_SECONDS) {
     SEXP wanted = Rf_GetOption1(Rf_install("gpemu.progress"));
     if (Rf_asLogical(wanted) == TRUE) {
       REprintf("\rgpemu: %3d%%", percent);
@@ -43,7 +36,7 @@ static int on_progress(double fraction, void *data) {
 }
 
 void watch(watcher *w, gp_options *options, SEXP unwind) {
-  *w = (watcher){.unwind = unwind, .percent = -1, .start = seconds()};
+  *w = (watcher){.unwind = unwind, .percent = -1, .start = time(NULL)};
   check(gp_options_set_progress(options, on_progress, w));
 }
 

@@ -30,6 +30,7 @@ are_levels(values::AbstractVector)::Bool = all(value -> value isa Union{Level,Bo
 
 "A distribution as its kind and its arguments, each of which is a list."
 function spelled_out(@nospecialize(law), input::Symbol)::Tuple{String,Vector{Vector{Any}}}
+    law = unwrapped(law)
     law isa Cell && return "fixed", [listed(law)]
     law isa Tuple{Real,Real} && return "uniform", [listed(law)]
     # A tuple of nothing but names is taken for a slip, unless it fixes a level.

@@ -26,6 +26,13 @@ end
 
 Table(x::Borrowable, is_point::Bool = false) = Table(x, [], [], fill(Float64, size(x, 2)), is_point)
 
+"Whether values of a type are those of CategoricalArrays, on which the package does not depend."
+is_category(type::Type)::Bool = type isa DataType && nameof(type) == :CategoricalValue
+
+"A cell or a column, with each `CategoricalValue` as the name of its level."
+unwrapped(@nospecialize(x)) = is_category(typeof(x)) ? string(x) : x
+unwrapped(x::AbstractVector) = eltype(x) <: Cell ? x : Any[cell isa AbstractVector ? cell : unwrapped(cell) for cell in x]
+
 "A lazy collection as a vector, and a list of pairs as named columns."
 function gathered(@nospecialize(x))
     x isa Union{Base.Generator,Base.SkipMissing,Iterators.Zip,Iterators.ProductIterator} && (x = vec(collect(x)))
@@ -56,7 +63,8 @@ const Indexed = Union{AbstractVector,Tuple,NamedTuple}
 
 # A struct with one field, such as a Date, is a value and not a row.
 is_row(x)::Bool =
-    x isa Union{Indexed,AbstractDict} || !(x isa Union{Cell,Number,Pair,AbstractArray}) && length(propertynames(x)) > 1
+    x isa Union{Indexed,AbstractDict} ||
+    !(x isa Union{Cell,Number,Pair,AbstractArray} || is_category(typeof(x))) && length(propertynames(x)) > 1
 
 function columns_of_rows(given::AbstractVector)::Tuple{Vector{Symbol},Vector{Any}}
     rows = map(row -> row isa Indexed || !is_row(row) ? row : (; zip(columns(row)...)...), given)
@@ -136,6 +144,7 @@ function Table(@nospecialize(x), what::String, wanted = Symbol[], known = Vector
     label(k) = isempty(names) ? "column $k of $what" : "column $k ('$(names[k])') of $what"
     # Columns that the model does not use may hold anything.
     by_name && (cells[names .∉ Ref(wanted)] .= 0.0)
+    map!(unwrapped, cells, cells)
     rows = row_count(cells, label)
     values, levels = Matrix{Float64}(undef, rows, length(cells)), Pair{Int,Vector{String}}[]
     for (k, column) in enumerate(cells)

@@ -119,3 +119,23 @@ end
     end
     @test describe(GPEmu.load(IOBuffer(sprint(write, model)))).input_names == names
 end
+
+# What the package needs of CategoricalArrays' type: its name, its fields and how it prints.
+struct CategoricalValue{T}
+    pool::Vector{T}
+    ref::UInt32
+end
+Base.print(io::IO, value::CategoricalValue) = print(io, value.pool[value.ref])
+
+@testset "categorical values" begin
+    t, refs = collect(range(0, 1; length = 12)), repeat(1:3, 4)
+    y = sin.(3t) + refs
+    for pool in (["tin", "brass", "steel"], [30, 10, 20])
+        level = CategoricalValue.(Ref(pool), UInt32.(refs))
+        model, plain = (fit((; t, level = given), y; method = :ml) for given in (level, string.(level)))
+        @test model((; t, level)) == plain((; t, level = string.(level)))
+        @test model((t = 0.5, level = level[2])) ≈ model([0.5, level[2]]) ≈ plain((0.5, string(level[2])))
+        @test model(collect(zip(t, level))) == model((; t, level))
+        @test sensitivity(model; inputs = (level = level[1],)).total[:level] ≈ 0 atol = 1e-9
+    end
+end

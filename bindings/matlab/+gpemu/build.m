@@ -8,56 +8,84 @@ function build()
     %   is already built, set the environment variable GPEMU_LIBRARY_DIR to its folder.
     %
     %   See also gpemu.fit.
-    if ispc()
-        error('gpemu:build', 'gpemu builds on Linux and macOS only');
-    end
-    home = fileparts(fileparts(mfilename('fullpath')));
-    script = fullfile(home, '..', '..', 'scripts', 'build-library');
+
+    % Every name below is relative, so no shell that the host starts has anything to quote.
+    earlier = cd(fileparts(fileparts(mfilename('fullpath'))));
+    restore = onCleanup(@() cd(earlier));
     library = getenv('GPEMU_LIBRARY_DIR');
-    if isempty(library) && isfile(script)
+    if isempty(library) && isfile('../../scripts/build-library')
         disp('gpemu: building the library, which takes a few minutes the first time');
-        % MATLAB's own shared libraries would break the tools that the script runs.
-        lines = strsplit(strtrim(shell('env -u LD_LIBRARY_PATH sh %s', script)), newline());
-        library = lines{end};
+        library = buildLibrary();
     end
 
-    % The gateway is linked by the first name, and asks for the last when it is loaded.
-    names = {'libgpemu.so', 'libgpemu.so.1'};
-    origin = '$ORIGIN';
-    if ismac()
-        names = {'libgpemu.dylib'};
-        origin = '@loader_path';
+    % Windows has no run path, and looks for the library beside the gateway.
+    [built, kept, origin] = deal('libgpemu.so', 'lib/libgpemu.so.1', '--no-as-needed -rpath $ORIGIN');
+    if ispc()
+        [built, kept] = deal('gpemu.dll');
+    elseif ismac()
+        [built, kept, origin] = deal('libgpemu.dylib', 'lib/libgpemu.dylib', '-rpath @loader_path');
     end
-    folder = fullfile(home, 'lib');
+    [~, ~] = mkdir('lib');
     if ~isempty(library)
-        % A new file takes the place of the old one, which a running process may have mapped.
-        shell('mkdir -p %s && cp %s %s', folder, fullfile(library, names{1}), ...
-              fullfile(folder, 'new'));
-        shell('cd %s && mv new %s && { test -f %s || ln -s %s %s; }', folder, ...
-              names{[end 1 end 1]});
-    elseif ~isfile(fullfile(folder, names{1}))
+        place(fullfile(library, built), kept);
+    elseif ~isfile(kept)
         error('gpemu:build', ['there is no library here, and no source for one: set ' ...
-                              'GPEMU_LIBRARY_DIR to the folder that holds %s'], names{1});
+                              'GPEMU_LIBRARY_DIR to the folder that holds %s'], built);
+    end
+    if ispc()
+        imports = fullfile(library, {'gpemu.dll.lib', 'libgpemu.dll.a', '../lib/gpemu.lib', 'lib/gpemu.lib'});
+        place(imports{find([isfile(imports(1:3)), true], 1)}, 'lib/gpemu.lib');
+        [octave, matlab] = deal({'-Llib', '-lgpemu'});
+    else
+        write('lib/link-options', [origin '/lib ' kept]);
+        octave = {'-Wl,@lib/link-options'};
+        matlab = {'LDFLAGS=$LDFLAGS -Wl,@lib/link-options', 'CFLAGS=$CFLAGS -std=gnu11'};
     end
 
-    % Names are relative and the run path is in a file, out of reach of the shells that mex starts.
-    shell('echo %s >%s', ['-rpath ' origin '/lib'], fullfile(folder, 'link-options'));
+    sources = dir('src/*.c');
+    sources = [{'-I../../include'}, strcat('src/', {sources.name})];
     if gpemu.internal.isOctave()
-        compiler = 'mkoctfile --mex -DGPEMU_OCTAVE -Wl,@lib/link-options -o';
+        [output, status] = mkoctfile('--mex', '-DGPEMU_OCTAVE', '-o', 'gpemu_mex', sources{:}, octave{:});
+        assert(status == 0, 'gpemu:build', 'the gateway did not compile\n%s', output);
     else
-        compiler = ['mex ''LDFLAGS=$LDFLAGS -Wl,@lib/link-options'' ' ...
-                    '''CFLAGS=$CFLAGS -std=gnu11'' -output'];
+        mex('-output', 'gpemu_mex', sources{:}, matlab{:});
     end
-    shell(['cd %s && %s/bin/' compiler ' gpemu_mex src/*.c -Llib -lgpemu'], home, matlabroot());
     rehash();
 end
 
-function output = shell(format, varargin)
-    % Runs a command, with each argument quoted.
-    quoted = strcat('''', strrep(varargin, '''', '''\'''''), '''');
-    command = sprintf(format, quoted{:});
-    [status, output] = system(command);
-    if status ~= 0
-        error('gpemu:build', 'this failed: %s\n%s', command, output);
+function folder = buildLibrary()
+    % One plain command, since MATLAB hands it to the user's shell, which may be tcsh or fish.
+    % MATLAB's own shared libraries would break the tools that the script runs.
+    command = 'env -u LD_LIBRARY_PATH sh ../../scripts/build-library';
+    if ispc()
+        command = 'cargo build --release --lib --target-dir ../../target';
+    elseif strcmp(computer('arch'), 'maci64')
+        % This MATLAB is x86-64 even on Apple Silicon.
+        command = strrep(command, ' sh ', ' CARGO_BUILD_TARGET=x86_64-apple-darwin sh ');
     end
+    [status, output] = system(command);
+    assert(status == 0, 'gpemu:build', 'this failed: %s\n%s', command, output);
+    folder = regexp(strtrim(output), '[^\n]*$', 'match', 'once');
+    if ispc()
+        folder = '../../target/release';
+    end
+end
+
+function place(source, target)
+    file = fopen(source);
+    assert(file >= 0, 'gpemu:build', 'cannot read %s', source);
+    bytes = fread(file, Inf, '*uint8');
+    fclose(file);
+    write(target, bytes);
+end
+
+function write(path, bytes)
+    % A new file takes the place of the old one, which a running process may have mapped.
+    if isfile(path)
+        delete(path);
+    end
+    file = fopen(path, 'w');
+    assert(file >= 0, 'gpemu:build', 'cannot write %s in %s', path, pwd());
+    written = fwrite(file, bytes);
+    assert(fclose(file) == 0 && written == numel(bytes), 'gpemu:build', 'cannot write %s', path);
 end

@@ -6,7 +6,11 @@
 #include "gpemu.h"
 #include "mex.h"
 
+#ifdef _MSC_VER
+#define _Noreturn __declspec(noreturn)
+#elif !defined _WIN32
 #pragma GCC visibility push(hidden)
+#endif
 
 /* gateway.c. These raise the error gpemu:KIND, with the text at the format's %s or the library's
  * message. */
@@ -40,6 +44,8 @@ void release_model(const mxArray *key);
 void release_all_models(void);
 size_t live_models(void);
 
+#ifndef _WIN32
 #pragma GCC visibility pop
+#endif
 
 #endif

@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#ifdef _WIN32
+#include <process.h>
+#else
 #include <unistd.h>
+#endif
 
 /* The nonce tells this load of the gateway from any other, in this process or not. */
 typedef struct {
@@ -24,9 +28,7 @@ static size_t live;
 static model_id new_id(void) {
   static model_id last;
   if (!last.number++) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    last.nonce = ((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec) ^ (uint64_t)getpid() << 40;
+    last.nonce = ((uint64_t)time(NULL) * 1000000 + (uint64_t)clock()) ^ (uint64_t)getpid() << 40;
   }
   return last;
 }

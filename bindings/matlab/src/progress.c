@@ -3,15 +3,19 @@
 #include "gateway.h"
 #include <signal.h>
 #include <time.h>
-#include <unistd.h>
 
-#ifdef GPEMU_OCTAVE
+#if defined GPEMU_OCTAVE && !defined GPEMU_MEX_INTERFACE_ONLY
 extern sig_atomic_t octave_interrupt_state;
 static bool interrupted(void) { return octave_interrupt_state > 0; }
+#else
+/* The MEX interface has no way to see a pending Ctrl-C; the host acts on one when the call returns. */
+static bool interrupted(void) { return false; }
+#endif
+
+#ifdef GPEMU_OCTAVE
+#include <unistd.h> /* Octave always compiles with GCC or Clang, on Windows too. */
 static bool interactive(void) { return isatty(STDOUT_FILENO); }
 #else
-/* MATLAB documents no way to see a pending Ctrl-C; it acts on one when the call returns. */
-static bool interrupted(void) { return false; }
 static bool interactive(void) {
   mxArray *batch;
   mexCallMATLAB(1, &batch, 0, NULL, "batchStartupOptionUsed");

@@ -17,7 +17,11 @@ extern "C" {
 #endif
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+#ifdef _WIN32
+#define PRINTF(position) __attribute__((format(gnu_printf, position, position + 1)))
+#else
 #define PRINTF(position) __attribute__((format(printf, position, position + 1)))
+#endif
 
 /* Tests and checks */
 

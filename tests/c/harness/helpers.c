@@ -7,9 +7,13 @@ const char *const KERNELS[] = {"gaussian", "matern72", "matern52", "matern32", "
 
 double *zeros(size_t count) { return defer(calloc(count + 1, sizeof(double)), free); }
 
-/* POSIX fixes the drand48 stream, so the designs are the same everywhere. */
-void seed(unsigned value) { srand48((long)(value * 2654435761u)); }
-double uniform(void) { return drand48(); }
+/* The stream of POSIX's drand48, which Windows lacks, so the designs are the same everywhere. */
+static uint64_t stream;
+void seed(unsigned value) { stream = (uint64_t)(value * 2654435761u) << 16 | 0x330E; }
+double uniform(void) {
+  stream = (stream * 0x5DEECE66D + 0xB) & 0xFFFFFFFFFFFF;
+  return ldexp((double)stream, -48);
+}
 size_t below(size_t bound) { return (size_t)(uniform() * (double)bound); }
 
 double normal(void) {

@@ -1,14 +1,8 @@
-/* Registers, isolates and reports the tests. */
-#define _GNU_SOURCE
-#include "harness.h"
-#include <ftw.h>
-#include <signal.h>
+/* Registers and reports the tests. */
+#include "isolation.h"
 #include <stdarg.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-/* Only a hang takes this long. */
-enum { MOST_TESTS = 100, HANG_SECONDS = 600 };
+enum { MOST_TESTS = 100 };
 
 static struct {
   const char *name;
@@ -16,7 +10,7 @@ static struct {
   bool slow;
 } tests[MOST_TESTS];
 static size_t test_count;
-static char doing[500];
+char doing[500];
 
 static struct deferred {
   void *object;
@@ -41,7 +35,7 @@ void context(const char *format, ...) {
 void fail(const char *file, int line, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  printf("%s:%d: ", basename(file), line);
+  printf("%s:%d: ", strrchr(file, '/') ? strrchr(file, '/') + 1 : file, line);
   vprintf(format, arguments);
   va_end(arguments);
   printf(*doing ? " [%s]\n" : "%s\n", doing);
@@ -69,47 +63,17 @@ void *defer(void *object, void (*release)(void *)) {
   return object;
 }
 
-/* Says what the test was doing, and lets the signal take its course. */
-static void on_fatal_signal(int number) {
-  dprintf(STDOUT_FILENO, "%s [%s]\n", number == SIGALRM ? "hung" : "crashed", doing);
-  signal(number, SIG_DFL);
-  raise(number);
-}
-
-bool passes_in_child(void (*run)(void)) {
-  fflush(stdout);
-  pid_t child = fork();
-  if (child == 0) {
-    const int fatal[] = {SIGALRM, SIGABRT, SIGSEGV};
-    for (size_t s = 0; s < COUNT(fatal); s++) signal(fatal[s], on_fatal_signal);
-    alarm(HANG_SECONDS);
-    run();
-    for (struct deferred *entry; (entry = deferred); free(entry)) {
-      entry->release(entry->object);
-      deferred = entry->next;
-    }
-    exit(0);
+void run_and_exit(void (*run)(void)) {
+  run();
+  for (struct deferred *entry; (entry = deferred); free(entry)) {
+    entry->release(entry->object);
+    deferred = entry->next;
   }
-  int status;
-  CHECK(child > 0 && waitpid(child, &status, 0) == child);
-  if (WIFSIGNALED(status)) printf("killed: %s\n", strsignal(WTERMSIG(status)));
-  return status == 0;
-}
-
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
-  (void)info, (void)kind, (void)walk;
-  return remove(path);
-}
-
-static bool passes_in_empty_folder(void (*run)(void)) {
-  char folder[] = P_tmpdir "/gpemu-test-XXXXXX";
-  CHECK(mkdtemp(folder) && chdir(folder) == 0);
-  bool passed = passes_in_child(run);
-  CHECK(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
-  return passed;
+  exit(0);
 }
 
 int main(int count, char **arguments) {
+  if (childs_function()) run_and_exit(childs_function());
   bool quick = count == 2 && !strcmp(arguments[1], "--quick");
   int ran = 0, failed = 0;
   for (size_t t = 0; t < test_count; t++) {

@@ -67,3 +67,19 @@ test_that("an update may bring a new level", {
   expect_identical(tail(gp_runs(model)$metal, 5), c("tin", rep("gold", 4)))
   expect_equal(means(model, gold), gold$y, tolerance = 0.01)
 })
+
+test_that("the variable inside a formula's term serves for distributions and suggestions", {
+  inputs <- list(load = gp_log_uniform(1, 100), b = c(1, 2))
+  runs <- transform(gp_design(20, inputs, seed = 1), y = log(load) + 4 / b)
+  model <- gp_fit(y ~ log10(load) + I(1 / b), runs, method = "ml", trend = "linear")
+  variances <- c(log(100)^2 / 12, 16 * (1 / 2 - log(2)^2))
+  expect_equal(gp_sensitivity(model, inputs)$main, variances / sum(variances), tolerance = 1e-4)
+  tail <- gp_propagate(model, list(load = gp_log_normal(2, 0.5), b = 2), threshold = qnorm(0.99, 4, 0.5))
+  expect_equal(tail$above, 0.01, tolerance = 0.05)
+  expect_error(gp_propagate(model, inputs, threshold = 8), "fit b itself")
+  expect_error(gp_sensitivity(model, list(load = c(-1, 5))), "undefined")
+
+  best <- gp_suggest(model, 1, inputs, goal = "maximum")
+  expect_equal(unlist(best), c(load = 100, b = 1), tolerance = 1e-2)
+  expect_identical(nobs(update(model, transform(best, y = log(load) + 4 / b))), 21L)
+})

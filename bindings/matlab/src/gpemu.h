@@ -1,1 +1,0 @@
-../../../include/gpemu.h
