@@ -1,5 +1,6 @@
 //! What is asked of a fitted model. An analysis sees a surrogate and a response, never a solver.
 
+pub mod failure;
 pub mod folds;
 pub mod propagate;
 pub mod sensitivity;

@@ -45,12 +45,14 @@ impl Validation {
         Self::new(response, self.observed, self.mean, sd)
     }
 
-    /// All but some rising rows.
+    /// All but some rising rows, and the runs that failed.
     pub fn without(&self, rows: &[usize]) -> Self {
         let rest = |all: &Vec<f64>| {
             all.iter()
                 .enumerate()
-                .filter(|(row, _)| rows.binary_search(row).is_err())
+                .filter(|(row, _)| {
+                    rows.binary_search(row).is_err() && !self.observed[*row].is_nan()
+                })
                 .map(|one| *one.1)
                 .collect()
         };
@@ -102,7 +104,8 @@ impl Validation {
     /// Up to `count` runs, from the one that is the most standard deviations from its prediction.
     pub fn worst(&self, count: usize) -> Vec<usize> {
         let standardized = &self.standardized;
-        let mut runs: Vec<usize> = (0..standardized.len()).collect();
+        let mut runs: Vec<usize> =
+            (0..standardized.len()).filter(|&run| !self.observed[run].is_nan()).collect();
         runs.sort_by(|&a, &b| standardized[b].abs().total_cmp(&standardized[a].abs()));
         runs.truncate(count);
         runs

@@ -81,13 +81,20 @@ pub fn score_table(runs: &Runs, rows: &[usize], y: ndarray::Array2<f64>) -> Resu
 
 /// The rows of `count` that are not among some rising outliers.
 pub fn rows_without(outliers: &[usize], count: usize) -> Vec<usize> {
-    Omitted { outliers: outliers.into(), redundant: Vec::new() }.kept(count)
+    Omitted { outliers: outliers.into(), ..Omitted::default() }.kept(count)
 }
 
 impl Curves {
     /// The rows that the model rests on.
     pub fn rows(&self) -> Vec<usize> {
         rows_without(&self.outliers, self.runs.x.nrows())
+    }
+
+    /// The other rows. A run that failed in any output is of no use to a basis.
+    pub fn omitted(&self) -> Omitted {
+        let has_failed = |&row: &usize| self.runs.y.row(row).iter().any(|y| y.is_nan());
+        let (failed, outliers) = self.outliers.iter().copied().partition(has_failed);
+        Omitted { outliers, redundant: Vec::new(), failed }
     }
 
     /// A row of scores for each of [`Self::rows`].
@@ -158,12 +165,13 @@ impl Curves {
     /// Each output as an emulator of its own, which any analysis can take. They hold no data, and
     /// each call on one predicts all the components.
     pub fn emulators(self: &Arc<Self>) -> Vec<Emulator> {
+        let omitted = self.omitted();
         let emulator = |(output, &response): (usize, &Response)| Emulator {
             runs: self.runs.clone(),
             output,
             response,
             surrogate: Box::new(Combination::new(self.clone(), output)),
-            omitted: Omitted { outliers: self.outliers.clone(), redundant: Vec::new() },
+            omitted: omitted.clone(),
             searched: self.components[0].searched,
             expected_error: Some(self.errors.expected[output]),
         };

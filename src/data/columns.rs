@@ -111,32 +111,13 @@ impl Columns {
         Ok(by_column)
     }
 
-    fn place(&self, table: &str, row: usize, column: usize, name: &str) -> String {
+    pub(super) fn place(&self, table: &str, row: usize, column: usize, name: &str) -> String {
         let (row, column) = (row + self.index_base, column + self.index_base);
         format!("row {row}, column {column} ('{name}') of {table}")
     }
 
-    /// Refuses the first run of y that lacks several outputs, as one that stopped early does.
-    pub fn check_gaps(&self, y: ArrayView2<f64>, names: &[String]) -> Result<()> {
-        let Some(row) = y.rows().into_iter().position(|run| run.iter().any(|y| y.is_nan())) else {
-            return Ok(());
-        };
-        let gaps = Vec::from_iter((0..y.ncols()).filter(|&k| y[(row, k)].is_nan()));
-        ensure!(
-            gaps.len() == 1,
-            Input,
-            "row {} of y is missing or NaN in {} of its {} outputs, from '{}' to '{}': fill them in, or \
-             leave out that run or those outputs",
-            row + self.index_base,
-            gaps.len(),
-            y.ncols(),
-            names[gaps[0]],
-            names[gaps[gaps.len() - 1]]
-        );
-        Ok(())
-    }
-
-    /// Checks that a column is finite and, if it has `levels`, that it holds their codes.
+    /// Checks that a column is finite and, if it has `levels`, that it holds their codes. NaN in y
+    /// is left to [`Self::check_gaps`].
     pub fn check_values(
         &self,
         table: &str,
@@ -148,7 +129,7 @@ impl Columns {
         for (row, &value) in values.iter().enumerate() {
             let fault = if value.is_nan() { "missing or NaN" } else { "infinite" };
             ensure!(
-                value.is_finite(),
+                value.is_finite() || (value.is_nan() && table == "y"),
                 Input,
                 "{} is {fault}",
                 self.place(table, row, column, name)
@@ -250,7 +231,6 @@ impl Runs {
         for (k, &column) in places.iter().enumerate() {
             outputs.column_mut(k).assign(&y.column(column));
         }
-        columns.check_gaps(outputs.view(), &self.outputs)?;
         for (k, &column) in places.iter().enumerate() {
             columns.check_values("y", column, names[k], y.column(column), 0)?;
         }

@@ -2,6 +2,7 @@
 
 mod columns;
 mod extend;
+mod failed;
 mod layout;
 pub mod shared;
 pub mod sites;
@@ -93,7 +94,7 @@ pub struct Runs {
     pub layout: Arc<Layout>,
     /// The names of the columns of `y`.
     pub outputs: Vec<String>,
-    /// A row for each run.
+    /// A row for each run, with NaN where it failed.
     pub y: Array2<f64>,
 }
 
@@ -133,7 +134,6 @@ impl Runs {
             }
             inputs.push(input);
         }
-        columns.check_gaps(y.view(), &outputs)?;
         for (k, name) in outputs.iter().enumerate() {
             columns.check_values("y", k, name, y.column(k), 0)?;
         }
@@ -148,8 +148,8 @@ impl Runs {
 
     /// Whether every run has the same value of an output, but for rounding.
     pub fn is_constant(&self, output: usize) -> bool {
-        let y = self.y.column(output);
-        y.iter().all(|&value| is_rounding(value, y[0]))
+        let mut y = self.y.column(output).into_iter().filter(|y| !y.is_nan());
+        y.next().is_none_or(|&first| y.all(|&value| is_rounding(value, first)))
     }
 }
 

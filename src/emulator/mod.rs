@@ -42,18 +42,25 @@ pub struct Omitted {
     pub outliers: Vec<usize>,
     /// Those so close to others that they add nothing, where there are too many to solve exactly.
     pub redundant: Vec<usize>,
+    /// Those that failed. A file has them in its runs.
+    #[serde(skip)]
+    pub failed: Vec<usize>,
 }
 
 impl Omitted {
     /// Whether the surrogate has every run.
     pub fn is_empty(&self) -> bool {
-        self.outliers.is_empty() && self.redundant.is_empty()
+        self.lists().iter().all(|rows| rows.is_empty())
+    }
+
+    fn lists(&self) -> [&[usize]; 3] {
+        [&self.outliers, &self.redundant, &self.failed]
     }
 
     /// The other rows of `count`, which are the surrogate's runs in its order.
     pub fn kept(&self, count: usize) -> Vec<usize> {
         let lacks = |list: &[usize], row: &usize| list.binary_search(row).is_err();
-        (0..count).filter(|row| lacks(&self.outliers, row) && lacks(&self.redundant, row)).collect()
+        (0..count).filter(|row| self.lists().iter().all(|list| lacks(list, row))).collect()
     }
 }
 
@@ -187,7 +194,7 @@ impl Emulator {
             sd[row] = response.slope(mean[row]) * variance.sqrt();
         }
         // The surrogate has not seen the others.
-        for rows in [&self.omitted.outliers, &self.omitted.redundant] {
+        for rows in self.omitted.lists() {
             let (means, sds) =
                 self.means_and_sds(exec, self.runs.x.select(Axis(0), rows).view(), include_noise)?;
             rows.iter()

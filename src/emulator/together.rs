@@ -41,7 +41,11 @@ pub fn error_root(exec: &Exec, emulators: &[Emulator]) -> Result<Matrix> {
     let runs = &emulators[0].runs;
     let work = emulators.len() as f64 * (runs.sites.nrows() as f64).powi(3) / 3.0;
     let found = exec.map(work, emulators, |one| one.left_out(exec, true, true))?;
-    let is_kept = |row: &usize| emulators.iter().all(|one| !one.omitted.outliers.contains(row));
+    let is_kept = |row: &usize| {
+        emulators
+            .iter()
+            .all(|one| !one.omitted.outliers.contains(row) && !one.omitted.failed.contains(row))
+    };
     let rows = Vec::from_iter((0..runs.x.nrows()).filter(is_kept));
     correlation_root(&Matrix::from_fn(rows.len(), emulators.len(), |i, k| {
         let (row, one) = (rows[i], &emulators[k]);

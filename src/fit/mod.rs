@@ -39,6 +39,7 @@ pub use curves::{extend_curves, fit_curves, may_share_basis};
 use observe::Task;
 pub use observe::noise_variances;
 use output::{Fit, Fitted};
+pub use scales::is_even_in_logs;
 pub use settings::{Degree, FitSettings, Method, NoiseChoice, Outliers, Solver, Transform};
 use std::sync::Arc;
 pub use update::{extend, extend_settings, is_misfit};

@@ -33,12 +33,13 @@ pub fn most(count: usize) -> usize {
 /// The rows that lie [`ABSURD`]ly far from all the rest.
 pub fn sentinels(task: &Task) -> Vec<usize> {
     let y = task.runs.y.column(task.output);
-    let mut sorted = y.to_vec();
-    let median = *sorted.select_nth_unstable_by(y.len() / 2, f64::total_cmp).1;
+    let mut sorted = Vec::from_iter(y.iter().copied().filter(|y| !y.is_nan()));
+    let count = sorted.len();
+    let median = *sorted.select_nth_unstable_by(count / 2, f64::total_cmp).1;
     sorted.iter_mut().for_each(|value| *value = (*value - median).abs());
-    let (_, _, far) = sorted.select_nth_unstable_by(y.len() - 1 - most(y.len()), f64::total_cmp);
+    let (_, _, far) = sorted.select_nth_unstable_by(count - 1 - most(count), f64::total_cmp);
     far.sort_unstable_by(f64::total_cmp);
-    let gaps = sorted[y.len() - 1 - most(y.len())..].windows(2);
+    let gaps = sorted[count - 1 - most(count)..].windows(2);
     let edge = gaps
         .filter(|pair| pair[0] > 0.0)
         .find(|pair| pair[1] > ABSURD * pair[0])
@@ -83,7 +84,9 @@ pub fn suspects(
         fitted.errors.is_some_and(|[latent, _]| latent * (rows.len() as f64).sqrt() < HARMFUL)
             && observed.size() <= CHANGEOVER;
     let is_sought = !is_harmless && observed.size() <= MOST_SITES;
-    let room = most(count).saturating_sub(fitted.omitted.outliers.len()).min(ROUNDS);
+    let room = most(count - fitted.omitted.failed.len())
+        .saturating_sub(fitted.omitted.outliers.len())
+        .min(ROUNDS);
     for round in (0..=room).filter(|_| room > 0 && is_sought) {
         let errors = local_errors(exec, process, observed.clone())?;
         if round > 0 && errors.iter().all(|(error, _)| 2.0 * error.abs() < least) {

@@ -196,13 +196,14 @@ impl Fit<'_> {
 
     /// A model of all but the outliers, whose search sees only the spread runs if it can.
     fn without(&self, outliers: Vec<usize>) -> Result<Fitted> {
-        let Task { runs, settings, .. } = self.task;
+        let Task { runs, output, settings, .. } = self.task;
         // A fifth more runs, or other outliers, may call for another kind of model.
         let is_close = |old: &&Emulator| {
             5 * runs.sites.nrows() < 6 * old.searched && old.omitted.outliers == outliers
         };
         let fit = Self { earlier: self.earlier.filter(is_close), ..*self };
-        let mut omitted = Omitted { outliers, redundant: Vec::new() };
+        let mut omitted =
+            Omitted { outliers, redundant: Vec::new(), failed: runs.failed([output]) };
         let rows = omitted.kept(runs.x.nrows());
         let (may_log, subset) = (
             self.may_take_log(&rows),

@@ -111,7 +111,13 @@ impl Plan {
             Input,
             "too few runs: the number of distinct ones is {sites}{}, and estimating this model \
              takes at least {needed}",
-            if sites == 1 && runs.x.nrows() > 1 { " (every input is constant)" } else { "" }
+            if !runs.failed([output]).is_empty() {
+                " (without those that failed)"
+            } else if sites == 1 && runs.x.nrows() > 1 {
+                " (every input is constant)"
+            } else {
+                ""
+            }
         );
         let spacing = Spacing::new(observed.layout.sites.view(), &runs.inputs);
         Ok(Self { response, observed, trend, factors, length_bounds, spacing })

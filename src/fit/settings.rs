@@ -143,12 +143,20 @@ pub struct FitSettings {
     /// The size of the basis that the outputs share, if it is not to be chosen; 0 for none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub components: Option<usize>,
+    /// Whether NaN in y marks a run that failed. An update that does not say keeps the fit's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_runs: Option<bool>,
     /// The time or place of each output.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_grid: Option<Array2<f64>>,
 }
 
 impl FitSettings {
+    /// Whether y may hold NaN.
+    pub fn allows_failures(&self) -> bool {
+        self.failed_runs == Some(true)
+    }
+
     /// Whether the user has said what the trend is.
     pub fn has_trend(&self) -> bool {
         self.trend.is_some() || self.trend_powers.is_some() || self.trend_coefficients.is_some()

@@ -8,7 +8,7 @@ use crate::error::{Result, ensure, error};
 use crate::gp::noise::Noise;
 use crate::gp::{Assumptions, Observed};
 use crate::numeric::exec::Exec;
-use ndarray::{Array2, aview1, s};
+use ndarray::{Array2, Axis, aview1, s};
 use std::sync::Arc;
 
 /// The settings of a fit to `old` and `added` more runs, whose noise variance may be `given`.
@@ -65,14 +65,14 @@ fn check_kept(emulator: &Emulator, runs: &Runs) -> Result<()> {
     ensure!(
         process.estimates.variance() > 0.0
             || !emulator.is_constant()
-            || y.iter().all(|&v| v == y[0]),
+            || runs.is_constant(emulator.output),
         Input,
         "'{name}' was the same in every old run, so it has no variance to keep: use refit=1"
     );
     ensure!(
         y.iter()
             .skip(emulator.runs.x.nrows())
-            .all(|&value| emulator.response.latent(value).abs() < 1e100),
+            .all(|&value| value.is_nan() || emulator.response.latent(value).abs() < 1e100),
         Input,
         "the new values of '{name}' are out of all proportion to the old ones: use refit=1"
     );
@@ -120,13 +120,15 @@ pub fn extend(
 ) -> Result<Emulator> {
     check_kept(emulator, runs)?;
     let Emulator { output, response, searched, ref surrogate, ref omitted, .. } = *emulator;
+    let mut omitted = omitted.clone();
+    omitted.failed = runs.failed([output]);
     let (old, rows) = (surrogate.observed(), omitted.kept(runs.x.nrows()));
     let values = response.latents(runs.values(output, &rows).view());
     let layout = if omitted.is_empty() {
         runs.layout.clone()
     } else {
-        let added = runs.x.slice(s![emulator.runs.x.nrows().., ..]);
-        Arc::new(runs.select(&rows, old.layout.sites_with(added)?)?)
+        let added = runs.x.select(Axis(0), &rows[old.values.len()..]);
+        Arc::new(runs.select(&rows, old.layout.sites_with(added.view())?)?)
     };
     let noise = noise_of(emulator, (runs, &rows), (&layout, &values), settings, index_base)?;
     let assumed = Assumptions {
@@ -136,7 +138,7 @@ pub fn extend(
         ..old.assumed
     };
     let surrogate = surrogate.condition_on(exec, Observed::new(layout, values, assumed))?;
-    let extended = Emulator::new((runs, output), (response, surrogate), omitted.clone(), searched);
+    let extended = Emulator::new((runs, output), (response, surrogate), omitted, searched);
     Ok(Emulator { expected_error: emulator.expected_error, ..extended })
 }
 

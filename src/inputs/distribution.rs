@@ -59,6 +59,24 @@ pub fn normal_cdf(z: f64) -> f64 {
     0.5 * erfc(-z / SQRT_2)
 }
 
+/// For z below -3, the c in Laplace's continued fraction Phi / phi = 1 / (t + 1 / c), where t = -z
+/// and c = t + 2 / (t + 3 / ...).
+pub fn laplace_fraction(z: f64) -> f64 {
+    let depth = 8 + (400.0 / (z * z)) as u32;
+    (2..=depth).rev().fold(-z, |c, k| f64::from(k) / c - z)
+}
+
+/// log Phi(z) and its derivative phi / Phi, however far into the tail.
+pub fn log_normal_cdf(z: f64) -> (f64, f64) {
+    let log_density = -0.5 * (z * z + std::f64::consts::TAU.ln());
+    if z > -3.0 {
+        let probability = normal_cdf(z);
+        return (probability.ln(), log_density.exp() / probability);
+    }
+    let rate = laplace_fraction(z).recip() - z;
+    (log_density - rate.ln(), rate)
+}
+
 /// The quantile of the standard normal distribution.
 pub fn normal_quantile(p: f64) -> f64 {
     -SQRT_2 * erfc_inv(2.0 * p)

@@ -35,7 +35,15 @@ impl Model {
     ) -> Self {
         let curves = Arc::new(curves);
         let (runs, emulators) = (curves.runs.clone(), curves.emulators());
-        Self { runs, emulators, curves: Some(curves), settings, warnings, index_base }
+        Self {
+            runs,
+            emulators,
+            curves: Some(curves),
+            settings,
+            warnings,
+            index_base,
+            failures: Default::default(),
+        }
     }
 
     /// Fits the outputs together if they share a basis, and otherwise one by one, starting from an
@@ -46,6 +54,7 @@ impl Model {
         (settings, index_base): (FitSettings, usize),
         earlier: Option<&Self>,
     ) -> Result<Self> {
+        runs.check_successes()?;
         let (given, outputs) =
             (settings.output_grid.as_ref().map(|grid| grid.len()), runs.outputs.len());
         if let Some(given) = given {
@@ -65,7 +74,15 @@ impl Model {
         }
         check_memory(runs.x.dim(), outputs)?;
         let (emulators, warnings) = fit::fit(exec, &runs, &settings, index_base, earlier)?;
-        Ok(Self { runs, emulators, curves: None, settings, warnings, index_base })
+        Ok(Self {
+            runs,
+            emulators,
+            curves: None,
+            settings,
+            warnings,
+            index_base,
+            failures: Default::default(),
+        })
     }
 
     /// The emulators that have hyperparameters: those of the components, or else of the outputs.

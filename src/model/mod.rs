@@ -2,11 +2,13 @@
 
 mod cross_validation;
 mod curves;
+mod failure;
 mod predict;
 mod propagate;
 mod sensitivity;
 mod study;
 
+use crate::analysis::failure::Failures;
 use crate::analysis::validation::Validation;
 use crate::curves::Curves;
 use crate::data::{Runs, check_shapes};
@@ -42,6 +44,8 @@ pub struct Model {
     pub warnings: Vec<Warning>,
     /// The number of the first row in those warnings, and in its description.
     pub index_base: usize,
+    /// The models of where runs fail.
+    pub failures: Failures,
 }
 
 /// Refuses a table at once if there is no room for all that grows in proportion to it. Many small
@@ -56,6 +60,9 @@ impl Model {
         options.check()?;
         check_table(x.dim(), check_shapes(x, y)?.ncols(), &options.fit)?;
         let runs = Arc::new(Runs::new(x, y, &options.columns)?);
+        if !options.fit.allows_failures() {
+            options.columns.check_gaps(runs.y.view(), &runs.outputs)?;
+        }
         let mut settings = options.fit.clone();
         // A model file holds the largest double in place of infinity.
         for lengths in [&mut settings.length_scales, &mut settings.length_scale_bounds] {
@@ -86,6 +93,9 @@ impl Model {
     ) -> Result<Vec<Validation>> {
         options.check()?;
         let y = self.runs.conform_outputs(check_shapes(x, y)?, &options.columns)?;
+        if !self.settings.allows_failures() {
+            options.columns.check_gaps(y.view(), &self.runs.outputs)?;
+        }
         let (x, exec) = (self.runs.conform(x, &options.columns)?, options.exec());
         self.validate_runs(&exec, (x.view(), y.view()), options.include_noise)
     }

@@ -4,6 +4,7 @@ use super::{Model, Options};
 use crate::curves::Spread;
 use crate::emulator::{Emulator, Together};
 use crate::error::{Result, ensure};
+use crate::inputs::distribution::normal_cdf;
 use crate::surrogate::{Block, Gradients};
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
@@ -80,6 +81,9 @@ impl Model {
             return Ok(());
         }
         let points = self.runs.conform(x, &options.columns)?;
+        if options.failure_chance {
+            return self.predict_failure(points.view(), options, out);
+        }
         if let Predictions { mean: Some(means), sd: None, mean_gradient: None, sd_gradient: None } =
             &mut out
             && rows <= FEW
@@ -128,8 +132,10 @@ impl Model {
         let width = options.interval_width();
         for i in 0..mean.len() {
             let response = &self.emulators[i / x.nrows()].response;
-            [lower[i], upper[i]] =
-                [-width, width].map(|sds| response.quantile((mean[i], sd[i]), sds));
+            [lower[i], upper[i]] = [-width, width].map(|sds| match options.failure_chance {
+                true => f64::from(normal_cdf(sds) > 1.0 - mean[i]),
+                false => response.quantile((mean[i], sd[i]), sds),
+            });
         }
         Ok(())
     }
@@ -148,6 +154,7 @@ impl Model {
             Option,
             "noise_only is for an sd: the noise has no covariance between points"
         );
+        ensure!(!options.failure_chance, Option, "failure_chance has no covariance between points");
         self.check_room(Some(out), rows, rows)?;
         if rows > 0 {
             let (points, exec) = (self.runs.conform(x, &options.columns)?, options.exec());

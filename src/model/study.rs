@@ -96,13 +96,18 @@ impl Model {
         )?;
         let (exec, index_base) = (options.exec(), options.columns.index_base);
         let mut runs = self.runs.extended((x, y), &options.columns, !options.refit)?;
+        let failed_runs = options.fit.failed_runs.or(self.settings.failed_runs);
+        if failed_runs != Some(true) {
+            let added = runs.y.slice(ndarray::s![self.runs.x.nrows().., ..]);
+            options.columns.check_gaps(added, &runs.outputs)?;
+        }
         // A logarithm that the library chose must not stand in the way of a run at zero or below.
         let is_out_of_reach = |old: &Emulator| {
             runs.y
                 .column(old.output)
                 .iter()
                 .skip(self.runs.x.nrows())
-                .any(|&y| !old.response.admits(y))
+                .any(|&y| !old.response.admits(y) && !y.is_nan())
         };
         let refits = options.refit || self.emulators.iter().any(is_out_of_reach);
         if refits && !options.refit {
@@ -110,7 +115,8 @@ impl Model {
         }
         let runs = Arc::new(runs);
         let noise = options.fit.noise_variance.as_ref();
-        let settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
+        let mut settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
+        settings.failed_runs = failed_runs;
         if refits {
             return Self::fit_runs(&exec, runs, (settings, index_base), Some(self));
         }
@@ -127,7 +133,15 @@ impl Model {
         let work = 100.0 * self.emulators.len() as f64 * (runs.sites.nrows() as f64).powi(2);
         let emulators = exec.map(work, &self.emulators, extend)?;
         let warnings = self.warnings_after(&emulators);
-        Ok(Self { runs, emulators, curves: None, settings, warnings, index_base: self.index_base })
+        Ok(Self {
+            runs,
+            emulators,
+            curves: None,
+            settings,
+            warnings,
+            index_base: self.index_base,
+            failures: Default::default(),
+        })
     }
 
     /// The warnings of a model with more runs at this one's hyperparameters.

@@ -38,6 +38,8 @@ pub struct Options {
     pub include_noise: bool,
     /// Whether a predicted sd is that of the noise alone.
     pub noise_only: bool,
+    /// Whether what is predicted is the failure of a run.
+    pub failure_chance: bool,
     /// Whether leave-one-out drops all the runs at a point together.
     pub by_site: bool,
     /// The folds of a cross-validation, if they are not left to the size.
@@ -71,6 +73,7 @@ impl Default for Options {
             progress: None,
             include_noise: true,
             noise_only: false,
+            failure_chance: false,
             by_site: true,
             folds: None,
             level: 0.95,

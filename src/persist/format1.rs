@@ -202,6 +202,7 @@ pub fn restore(old: Model1) -> Result<Model> {
         warnings,
         index_base,
         curves,
+        failed,
     } = old;
     // It wrote the default form as `product`.
     settings.to_mut().kernel_form.take_if(|form| *form == Form::Product);
@@ -211,9 +212,19 @@ pub fn restore(old: Model1) -> Result<Model> {
         .map(|output| output.migrate(&settings, sites))
         .collect::<Result<_>>()?;
     let warnings = warnings.into_iter().map(migrate_warning).collect();
-    let mut model =
-        ModelRecord { inputs, x, y, site_of_run, outputs, curves, settings, warnings, index_base }
-            .restore()?;
+    let mut model = ModelRecord {
+        inputs,
+        x,
+        y,
+        failed,
+        site_of_run,
+        outputs,
+        curves,
+        settings,
+        warnings,
+        index_base,
+    }
+    .restore()?;
     for emulator in &mut model.emulators {
         if let Kind::Mixture(mixture) = emulator.surrogate.kind()
             && let Some(mixture) = solved_again(mixture)?

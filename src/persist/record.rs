@@ -33,6 +33,9 @@ pub struct ModelRecord<'a, Outputs = Vec<OutputRecord<'a>>, Warnings = Vec<Warni
     /// One run after another.
     pub x: Cow<'a, [f64]>,
     pub y: Cow<'a, [f64]>,
+    /// The places in `y` of runs that failed, which hold 0 since JSON has no NaN.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed: Vec<usize>,
     pub site_of_run: Cow<'a, [usize]>,
     pub outputs: Outputs,
     /// In place of `y` and `outputs`, if the outputs share a basis.
@@ -79,8 +82,9 @@ pub struct SelectionRecord<'a> {
 }
 
 impl SelectionRecord<'_> {
-    fn restore(self, runs: &Runs) -> Result<(Omitted, Arc<Layout>)> {
-        let (omitted, count) = (self.omitted.into_owned(), runs.x.nrows());
+    fn restore(self, runs: &Runs, output: usize) -> Result<(Omitted, Arc<Layout>)> {
+        let (mut omitted, count) = (self.omitted.into_owned(), runs.x.nrows());
+        omitted.failed = runs.failed([output]);
         let is_sound = |rows: &[usize]| is_rising(rows.iter().copied(), count);
         ensure!(
             is_sound(&omitted.outliers)
@@ -253,7 +257,7 @@ impl<'a> OutputRecord<'a> {
         };
         let whole = Ok((Omitted::default(), runs.layout.clone()));
         let (omitted, layout) =
-            self.selection.map_or(whole, |selection| selection.restore(runs))?;
+            self.selection.map_or(whole, |selection| selection.restore(runs, output))?;
         let values = response.latents(runs.values(output, &omitted.kept(runs.x.nrows())).view());
         let all_within = |name, values: &[f64], low, high| {
             values.iter().try_for_each(|&value| within(name, value, low, high).map(drop))
@@ -300,8 +304,11 @@ impl<'a> OutputRecord<'a> {
 impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
     pub fn new(model: &'a Model) -> Self {
         let runs = &*model.runs;
-        let [x, y] = [&runs.x, &runs.y]
+        let [x, y]: [Cow<[f64]>; 2] = [&runs.x, &runs.y]
             .map(|table| table.as_slice().expect("the runs are stored by rows").into());
+        let mut y = if model.curves.is_some() { Cow::default() } else { y };
+        let failed = Vec::from_iter((0..y.len()).filter(|&place| y[place].is_nan()));
+        failed.iter().for_each(|&place| y.to_mut()[place] = 0.0);
         Self {
             inputs: runs
                 .inputs
@@ -309,7 +316,8 @@ impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
                 .map(|input| InputRecord { name: input.name.clone(), levels: input.levels.clone() })
                 .collect(),
             x,
-            y: if model.curves.is_some() { Cow::default() } else { y },
+            y,
+            failed,
             site_of_run: runs.site_of_run.as_slice().into(),
             outputs: OutputRecords(if model.curves.is_some() { &[] } else { &model.emulators }),
             curves: model.curves.as_deref().map(CurvesRecord::new),
@@ -321,7 +329,10 @@ impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
 }
 
 impl ModelRecord<'_> {
-    pub fn restore(self) -> Result<Model> {
+    pub fn restore(mut self) -> Result<Model> {
+        let is_sound = is_rising(self.failed.iter().copied(), self.y.len());
+        ensure!(is_sound, Format, "the failed runs do not match the runs");
+        self.failed.iter().for_each(|&place| self.y.to_mut()[place] = f64::NAN);
         let FitSettings { neighbours, prediction_neighbours, .. } = *self.settings;
         [neighbours, prediction_neighbours].into_iter().flatten().try_for_each(check_neighbours)?;
         let table = |values, cols: usize| {
@@ -374,6 +385,7 @@ impl ModelRecord<'_> {
             settings: self.settings.into_owned(),
             warnings: self.warnings,
             index_base: self.index_base.min(1).into(),
+            failures: Default::default(),
         })
     }
 }

@@ -68,7 +68,13 @@ fn predict(
             let room = Predictions { mean: Some(&mut mean), ..Predictions::default() };
             model.predict(x.view(), source.options, room)?;
         }
-        let parts = if source.options.noise_only { [&sd; 3] } else { [&mean, &lower, &upper] };
+        let parts = if source.options.noise_only {
+            [&sd; 3]
+        } else if source.options.failure_chance {
+            [&mean; 3]
+        } else {
+            [&mean, &lower, &upper]
+        };
         for (all, part) in all.iter_mut().zip(parts) {
             all.extend(&part[source.output * rows..][..rows]);
         }
@@ -129,10 +135,13 @@ pub fn slice(model: &Model, options: &Options) -> Result<Report> {
         None => point[k],
     };
     let count = values.iter().map(Vec::len).product();
-    let [mean, lower, upper] = predict(model, &source, (count, value), along.len() == 1)?;
+    let [mean, lower, upper] =
+        predict(model, &source, (count, value), along.len() == 1 && !options.failure_chance)?;
 
     let name = if options.noise_only {
         format!("sd of the noise on {}", source.name())
+    } else if options.failure_chance {
+        format!("chance that {} fails", source.name())
     } else {
         source.name().into()
     };
@@ -141,14 +150,20 @@ pub fn slice(model: &Model, options: &Options) -> Result<Report> {
         Err(mut grid) => {
             let labels =
                 ["mean".into(), format!("{}% interval", brief(100.0 * options.level, 1.0))];
-            let labels = if options.noise_only { Default::default() } else { labels };
+            let labels = if options.noise_only || options.failure_chance {
+                Default::default()
+            } else {
+                labels
+            };
             curve(grid.remove(0), Axis::new(&name), [&mean, &lower, &upper], labels)
         }
     };
     // The runs lie in the slice only if it holds no input.
     if along.len() == names.len() && !options.noise_only {
         let position = |row: usize, j: usize| {
-            let Some(values) = values.get(j) else { return Some(runs.y[(row, source.output)]) };
+            let y = runs.y[(row, source.output)];
+            let y = if options.failure_chance { f64::from(y.is_nan()) } else { y };
+            let Some(values) = values.get(j) else { return Some(y) };
             let x = runs.x[(row, along[j])];
             let place = (values.partition_point(|&value| value < x) + 1) as f64;
             let inside = (values[0]..=values[values.len() - 1]).contains(&x);
@@ -156,7 +171,9 @@ pub fn slice(model: &Model, options: &Options) -> Result<Report> {
         };
         let mark = |row| position(row, 0).zip(position(row, 1)).map_or([f64::NAN; 2], Into::into);
         let marks: Vec<[f64; 2]> = (0..runs.x.nrows()).map(mark).collect();
-        let points = panel.add_runs(RED, &marks, &source.set_aside(marks.len())?);
+        let mut aside = source.set_aside(marks.len())?;
+        runs.failed([source.output]).into_iter().for_each(|row| aside[row] = true);
+        let points = panel.add_runs(RED, &marks, &aside);
         // A legend would have to lie over a surface, where its point would pass for a run.
         points.label = if along.len() == 1 { "runs" } else { "" }.into();
     }

@@ -119,6 +119,8 @@ pub fn describe(model: &Model) -> Report {
     report.strings("transform", outputs().map(|e| if e.response.log { "log" } else { "none" }));
     report.scalars("expected_error", outputs().map(|e| e.expected_error.unwrap_or(f64::NAN)));
     add_outlier_rows(&mut report, model, model.index_base);
+    let failed = model.runs.failed(0..model.emulators.len());
+    report.column("failed_rows", None, failed.iter().map(|row| (row + model.index_base) as f64));
     report.column("index_base", None, [model.index_base as f64]);
     let size = model.curves.as_ref().map_or(0, |curves| curves.components.len());
     report.column("components", None, [size as f64]);

@@ -196,6 +196,10 @@ pub fn summary(model: &Model) -> Vec<String> {
     let (inputs, count) = (counted(runs.inputs.len(), "input"), counted(count, "run"));
     let mut lines =
         vec![format!("Gaussian-process emulator of {count}{repeats} with {inputs}, {how}.")];
+    let failed = runs.failed(0..runs.outputs.len()).len();
+    if failed > 0 {
+        lines.push(format!("{} failed in some or all outputs.", counted(failed, "run")));
+    }
     if let Some(curves) = &model.curves {
         super::curves::summary(curves, &mut lines);
     } else if model.emulators.len() > FEW_OUTPUTS {

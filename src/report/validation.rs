@@ -118,6 +118,9 @@ fn validation(
     if (0..results.len()).any(|output| !set_aside(output).is_empty()) {
         note += "The scores leave out the runs that the fit set aside.\n";
     }
+    if each().any(|all| all.observed.iter().any(|y| y.is_nan())) {
+        note += "The scores leave out the runs that failed.\n";
+    }
     if !remarks.is_held_out {
         add_outlier_rows(&mut report, model, options.columns.index_base);
     }
@@ -159,10 +162,13 @@ fn validation(
     for (index, name) in ["rmse", "q2", "coverage"].into_iter().enumerate() {
         report.scalars(name, scores.iter().map(|scores| scores[index]));
     }
+    let most = worst.iter().map(Vec::len).max().unwrap_or(0);
     report.by_output(
         "worst_runs",
         None,
-        worst.iter().map(|runs| runs.iter().map(|&run| run as f64).collect()),
+        worst.iter().map(|runs| {
+            (0..most).map(|i| runs.get(i).map_or(f64::NAN, |&run| run as f64)).collect()
+        }),
     );
     report
 }

@@ -35,6 +35,15 @@ function the_loop_finds_a_minimum()
     assert(numel(y) == 16 && min(y) < 1e-3);
 end
 
+function failed_runs_are_kept_and_predicted()
+    x = gpemu.design(20, 2);
+    y = sum(x, 2);
+    y(x(:, 1) > 0.7) = NaN;
+    fails(@() gpemu.fit(x, y), 'input', 'failed_runs=1');
+    m = update(gpemu.fit(x, y, 'FailedRuns', true), [0.95 0.5], NaN);
+    near(predict(m, [0.1 0.5; 0.9 0.5], 'FailureChance', true), [0; 1], 0.1);
+end
+
 function suggestions_feed_the_simulator_and_the_update()
     [data, simulator, m] = mixed_runs();
     [next, expected] = suggest(m, 3, 'Pending', {0.5, 0.5, 'zinc'});

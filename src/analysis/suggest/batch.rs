@@ -140,6 +140,7 @@ fn settled_sites(targets: &[&Emulator], lenient: bool) -> Array2<f64> {
             .iter()
             .chain(&omitted.outliers)
             .for_each(|&row| is_exact[runs.site_of_run[row]] |= !has_noise);
+        omitted.failed.iter().for_each(|&row| is_exact[runs.site_of_run[row]] = true);
         is_open.iter_mut().zip(is_exact).for_each(|(is_open, is_exact)| *is_open |= !is_exact);
     }
     runs.sites.select(Axis(0), &Vec::from_iter((0..is_open.len()).filter(|&site| !is_open[site])))

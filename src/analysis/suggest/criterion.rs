@@ -1,5 +1,6 @@
 //! What a run is worth, given only the mean and the sd at its own point. All are logarithms.
 
+use crate::inputs::distribution::laplace_fraction;
 use statrs::function::erf::erfc;
 use std::f64::consts::{SQRT_2, TAU};
 
@@ -11,10 +12,8 @@ pub fn log_improvement(z: f64) -> (f64, f64) {
         let mean = log_density.exp() + z * probability;
         return (mean.ln(), probability / mean);
     }
-    // Laplace's continued fraction: Phi / phi = 1 / (t + 1 / c) with t = -z and
-    // c = t + 2 / (t + 3 / ...). So h / phi = 1 / (t c + 1) with no cancellation, and Phi / h = c.
-    let depth = 8 + (400.0 / (z * z)) as u32;
-    let c = (2..=depth).rev().fold(-z, |c, k| f64::from(k) / c - z);
+    // With t = -z, h / phi = 1 / (t c + 1) with no cancellation, and Phi / h = c.
+    let c = laplace_fraction(z);
     (log_density - (1.0 - z * c).ln(), c)
 }
 

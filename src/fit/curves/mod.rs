@@ -137,9 +137,19 @@ pub fn fit_curves(
     let may_part = !is_asked && outputs <= MOST_APART;
     let is_sought = settings.outliers == Outliers::Auto && !settings.is_textbook();
     let mut suspects = if is_sought { sentinels(exec, runs, settings)? } else { Vec::new() };
-    let (mut outliers, mut is_open) = (Vec::new(), is_sought);
+    let (mut outliers, mut is_open) = (runs.failed(0..outputs), is_sought);
+    let (failures, whole) = (outliers.len(), count - outliers.len());
+    if failures > 0 && whole < if is_asked { 3 } else { LEAST_SITES } {
+        ensure!(
+            !is_asked,
+            Input,
+            "only {whole} runs have every output, which is too few for a basis"
+        );
+        return Ok(None);
+    }
+    suspects.retain(|row| !outliers.contains(row));
     let (curves, ill_served) = loop {
-        if outliers.len() + suspects.len() <= outliers::most(count) {
+        if outliers.len() + suspects.len() <= failures + outliers::most(whole) {
             outliers.append(&mut suspects);
             outliers.sort_unstable();
         } else if may_part {
@@ -192,9 +202,9 @@ fn about(curves: &Curves, settings: &FitSettings, index_base: usize) -> Vec<Warn
             "components={asked} was asked for, but the runs span only {found}"
         ));
     }
-    if !curves.outliers.is_empty() {
-        let rows =
-            warnings::listed(curves.outliers.iter().map(|row| format!("row {}", row + index_base)));
+    let outliers = curves.omitted().outliers;
+    if !outliers.is_empty() {
+        let rows = warnings::listed(outliers.iter().map(|row| format!("row {}", row + index_base)));
         warnings.push(warning!(
             Outlier,
             "the other runs contradict {rows}, so the model leaves out all the outputs there: \
