@@ -18,6 +18,7 @@ pub unsafe extern "C" fn gp_sensitivity(
     out: *mut *mut gp_report,
 ) -> gp_status {
     let make = |model: &Model, options: &Options| {
+        let options = &*model.with_own_law(options)?;
         Ok(sensitivity(&model.runs, &options.sensitivity, model.sensitivity(options)?))
     };
     unsafe { report_on(model, (options, Call::Sensitivity), out, make) }

@@ -2,6 +2,7 @@
 
 use crate::error::{Result, ensure, error};
 use crate::gp::kernel::{Form, Profile};
+use crate::inputs::Spelled;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -149,6 +150,12 @@ pub struct FitSettings {
     /// The time or place of each output.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_grid: Option<Array2<f64>>,
+    /// The distributions that later calls assume. They change nothing in the fit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub distributions: Vec<Spelled>,
+    /// The correlations that go with them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correlation: Option<Array2<f64>>,
 }
 
 impl FitSettings {

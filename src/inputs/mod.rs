@@ -7,6 +7,7 @@ mod law;
 mod region;
 pub mod sequence;
 mod skewed;
+mod spelled;
 
 pub use copula::{Copula, Steps};
 pub use distribution::Distribution;
@@ -14,3 +15,4 @@ pub use hypercube::{Design, design};
 pub use law::{Law, Stated, check_input};
 pub use region::{Region, Taken};
 pub use sequence::Sequence;
+pub use spelled::Spelled;

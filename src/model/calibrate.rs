@@ -50,6 +50,7 @@ impl Model {
         options: &Options,
     ) -> Result<Calibration> {
         options.check()?;
+        let options = &*self.with_own_law(options)?;
         let (columns, settings) = (&options.columns, &options.calibrate);
         let grid = self.output_grid(columns.index_base);
         let times = options.fit.output_grid.as_ref().map(|all| Vec::from_iter(all.iter().copied()));

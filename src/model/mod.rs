@@ -4,6 +4,7 @@ mod calibrate;
 mod cross_validation;
 mod curves;
 mod failure;
+mod own_law;
 mod predict;
 mod propagate;
 mod sensitivity;
@@ -65,6 +66,7 @@ impl Model {
         if !options.fit.allows_failures() {
             options.columns.check_gaps(runs.y.view(), &runs.outputs)?;
         }
+        own_law::check(&runs.inputs, &options.fit)?;
         let mut settings = options.fit.clone();
         // A model file holds the largest double in place of infinity.
         for lengths in [&mut settings.length_scales, &mut settings.length_scale_bounds] {

@@ -57,6 +57,7 @@ impl Model {
     /// The distribution of each output, when the inputs follow the law in the options.
     pub fn propagate(&self, options: &Options) -> Result<Propagation> {
         options.check()?;
+        let options = &*self.with_own_law(options)?;
         let (exec, stated) = (options.exec(), self.stated(options)?);
         let (law, probabilities) =
             (Law::joint(&self.runs.inputs, &stated)?, options.propagate.wanted()?);

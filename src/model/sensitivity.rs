@@ -12,6 +12,7 @@ impl Model {
     /// How each output's variance is shared among the inputs.
     pub fn sensitivity(&self, options: &Options) -> Result<Analysis> {
         options.check()?;
+        let options = &*self.with_own_law(options)?;
         let (settings, exec) = (&options.sensitivity, options.exec());
         let mut analysis = match self.curves_to_analyse(options) {
             Some(curves) => analyse_curves((curves, &self.emulators), settings, &exec)?,
@@ -29,6 +30,7 @@ impl Model {
     /// The mean of each output along each input, and over the pair that the options name.
     pub fn effects(&self, options: &Options) -> Result<Effects> {
         options.check()?;
+        let options = &*self.with_own_law(options)?;
         let pair = options.pair.as_deref().map(|names| self.find_pair(names)).transpose()?;
         match self.curves_to_analyse(options) {
             Some(curves) => curve_effects(curves, &options.sensitivity, pair, &options.exec()),

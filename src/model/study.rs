@@ -22,6 +22,7 @@ impl Model {
     /// The `count` runs that best serve the goal in the options.
     pub fn suggest(&self, count: usize, options: &Options) -> Result<Suggestion> {
         options.check()?;
+        let options = &*self.with_own_law(options)?;
         let exec = options.exec();
         let plain = self.without_log_for_threshold(&exec, options)?;
         // The variance of all the outputs together is that of the components.

@@ -4,7 +4,7 @@ mod table;
 mod typed;
 
 use crate::error::{Error, Result, ensure, error, suggest};
-use crate::inputs::Distribution;
+use crate::inputs::{Distribution, Spelled};
 use ndarray::{Array2, arr2};
 use std::ops::RangeInclusive;
 pub use table::{Spec, TABLE};
@@ -242,6 +242,9 @@ impl NamedOptions {
         let all = &mut self.note("distribution")?.sensitivity.distributions;
         all.retain(|(earlier, _)| *earlier != input);
         all.push((input, distribution));
+        let kept = &mut self.options.fit.distributions;
+        kept.retain(|earlier| earlier.input != input);
+        kept.push(Spelled::new(input, kind, parameters));
         Ok(())
     }
 

@@ -38,6 +38,28 @@ TEST(a_design_reports_its_names_and_levels) {
   CHECK(!strcmp(string(report, "levels", 2), "lead"));
 }
 
+TEST(a_model_keeps_the_distributions_of_its_fit) {
+  gp_options *chosen = options("method=ml length_scales=1,1"), *laws = options("seed=0");
+  for (gp_options **each = (gp_options *[]){chosen, laws, NULL}; *each; each++) {
+    OK(gp_options_set_distribution(*each, 0, "truncated_normal", (double[]){0.4, 0.1, 0, INFINITY}, 4));
+    OK(gp_options_set_distribution(*each, 1, "uniform", (double[]){0, 1}, 2));
+  }
+  runs r = latin(12, 2, 1, smooth);
+  gp_model *model = fit(r, chosen), *plain = fit(r, options("method=ml length_scales=1,1"));
+  SAME_PREDICTIONS(model, plain, xs(base_points()), 0);
+  ALL_NEAR(array(sensitivity(reloaded(model), NULL), "total", 2, 1),
+           array(sensitivity(plain, laws), "total", 2, 1), 2, 0);
+
+  gp_options *other = options("seed=0");
+  OK(gp_options_set_distribution(other, 1, "fixed", (double[]){0.5}, 1));
+  gp_report *next = suggest(update(model, latin(2, 2, 2, smooth), NULL), 1, other);
+  CHECK(!strcmp(string(next, "distributions", 0), "truncated_normal(0.4, 0.1, 0, inf)"));
+  CHECK(!strcmp(string(next, "distributions", 1), "fixed(0.5)"));
+
+  OK(gp_options_set_distribution(chosen, 2, "fixed", (double[]){0.5}, 1));
+  FAILS(gp_fit(xs(r), ys(r), chosen, &model), "there are 2 inputs");
+}
+
 TEST(a_design_that_cannot_be_made_is_refused) {
   gp_report *report;
   FAILS(gp_design(0, 2, NULL, &report), "at least one run");

@@ -10,7 +10,7 @@ gp_fit.formula <- function(formula, data = NULL, ...) {
   if (!is.null(data) && !is.list(data)) fail("data must be a data frame, not ", class(data)[1L])
   check_distinct(names(data), "columns")
   sides <- lapply(formula_sides(formula, data), evaluate_side, data, environment(formula))
-  fit_tables(sides$input, sides$output, list(...))
+  fit_tables(sides$input, sides$output, ...)
 }
 
 gp_fit.default <- function(x, y, ...) {
@@ -21,18 +21,27 @@ gp_fit.default <- function(x, y, ...) {
   if (inherits(y, "formula")) {
     return(gp_fit.formula(y, x, ...))
   }
-  fit_tables(list(table = as_table(x, "x")), list(table = as_table(y, "y")), list(...))
+  fit_tables(list(table = as_table(x, "x")), list(table = as_table(y, "y")), ...)
 }
 
-fit_tables <- function(input, output, options) {
+fit_tables <- function(input, output, ..., inputs = NULL) {
   sides <- lapply(list(input = input, output = output), function(side) {
     list(named = !is.null(column_names(side$table)), derived = side$derived)
   })
   if (is.list(input$table)) sides$input$like <- lapply(input$table, category_type)
   x <- pack(input$table, "input")
   y <- pack(output$table, "output")
+  options <- list(...)
+  own <- NULL
+  if (length(inputs) || length(options[["correlation"]])) {
+    columns <- columns_of(input$table)
+    names <- if (sides$input$named) names(columns) else paste0("x", seq_along(columns))
+    levels <- lapply(columns, function(values) if (is.list(input$table) && is_category(values)) levels_of(values))
+    own <- distribution_options(inputs, list(names = names, levels = levels, derived = input$derived), tails = TRUE)
+    options <- with_correlation(options, names)
+  }
   options <- in_order(options, lapply(list(input$table, output$table), column_names))
-  new_model(invoke("fit", x = x, y = y, options = options), sides)
+  new_model(invoke("fit", x = x, y = y, options = options, own = own), sides)
 }
 
 # Options that are labelled by one of `axes`, the names of the inputs or outputs, are put in its order.

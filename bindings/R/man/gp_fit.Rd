@@ -20,7 +20,8 @@ gp_fit(x, ...)
 \item{y}{The outputs: a vector, or a data frame or matrix with a column for each.}
 \item{\dots}{Options by name, such as \code{kernel}, \code{trend} or \code{noise_variance}: see
   \code{\link{gp_options}}. Values that are named by input or output may come in any order, but
-  all must be there.}
+  all must be there. \code{inputs} gives distributions as in \code{\link{gp_design}}, which the
+  model keeps as the default of later calls.}
 }
 \details{
 Factor, character and logical columns are categorical inputs. Runs may be repeated. A missing
@@ -28,8 +29,8 @@ value is an error that names its row: no row is ever dropped.
 
 Each variable of a formula is one input or output, named as it was written, and every result is on
 that scale: a model of \code{log(y)} predicts \code{log(y)}, and its input \code{log(x1)} has
-gradients, distributions and suggestions in the logarithm. New data may hold either \code{x1} or a
-column named \code{"log(x1)"}. The model already has all interactions, so \code{a * b} is
+gradients and effects in the logarithm. New data and distributions may name either \code{x1} or
+\code{"log(x1)"}, and suggestions come back as \code{x1}. The model already has all interactions, so \code{a * b} is
 \code{a + b}. The trend is an option, not a part of the formula.
 
 A constant from the workspace keeps the value that it had at the fit, and \code{scale(x)} keeps the

@@ -56,7 +56,7 @@ function set_distribution!(options::Options, k::Int, input::Symbol, levels::Vect
         options::Options, (k - 1)::Csize_t, kind::Cstring, reals::Ptr{Cdouble}, length(reals)::Csize_t)::Int32)
 end
 
-function set_distributions!(options::Options, model::Model, @nospecialize(inputs))::Nothing
+function set_distributions!(options::Options, model::Union{Model,NamedTuple}, @nospecialize(inputs))::Nothing
     for (key, law) in keyed_lists(inputs, "inputs")
         k = place(model.inputs, key, "input")
         set_distribution!(options, k, model.inputs[k], model.levels[k], law)

@@ -11,6 +11,7 @@ method, `output` names one or several columns of `data`, and the rest are the in
 
 With no options the model is chosen and calibrated automatically. [`GPEmu.options`](@ref) lists them.
 One that has a value for each input or output may name them, as in `length_scales = (a = 1, b = 2)`.
+`inputs` gives distributions as in [`sensitivity`](@ref), which the model keeps as the default of later calls.
 
 ```julia
 model = GPEmu.fit(x, y; method = :ml, kernel = :matern52)
@@ -37,8 +38,11 @@ function in_order(name::Symbol, @nospecialize(value), x::Table, y::Table)
 end
 
 function fit_tables(x::Table, y::Table, given::Keywords)::Model
-    ordered = Pair{Symbol,Any}[name => in_order(name, value, x, y) for (name, value) in given]
+    ordered = Pair{Symbol,Any}[name => in_order(name, value, x, y) for (name, value) in given if name != :inputs]
     model = with_options(ordered, x, y) do options
+        names = isempty(x.names) ? Symbol.(:x, axes(x.values, 2)) : x.names
+        levels = [Symbol.(get(Dict(x.levels), k, String[])) for k in eachindex(names)]
+        set_distributions!(options, (; inputs = names, levels), get(Dict(given), :inputs, ()))
         adopt(x.types) do out
             @ccall libgpemu.gp_fit(x.values::CMatrix, y.values::CMatrix, options::Options, out::Ref{Ptr{Cvoid}})::Int32
         end

@@ -63,3 +63,10 @@ end
     @test all(isfinite, simulate(model, NEW))
     @test occursin("•", shown(@test_logs effects(model; grid = 3, samples = 64)))
 end
+
+@testset "a model keeps the distributions of its design" begin
+    inputs = (load = (:normal, 3, 0.5), metal = [:tin, :brass])
+    points = design(12, inputs)
+    model = fit(points, [p.load + (p.metal == :tin) for p in points]; inputs = (; inputs.load, metal = :tin), method = :ml)
+    @test sensitivity(model).distributions == ["normal(3, 0.5)", "fixed(tin)"]
+end

@@ -33,8 +33,9 @@ function build()
                               'GPEMU_LIBRARY_DIR to the folder that holds %s'], built);
     end
     if ispc()
-        imports = fullfile(library, {'gpemu.dll.lib', 'libgpemu.dll.a', '../lib/gpemu.lib', 'lib/gpemu.lib'});
-        place(imports{find([isfile(imports(1:3)), true], 1)}, 'lib/gpemu.lib');
+        % The import library of either of Rust's toolchains, or that of the archive.
+        imports = fullfile(library, {'gpemu.dll.lib', 'libgpemu.dll.a', '../lib/gpemu.lib'});
+        cellfun(@(found) place(found, 'lib/gpemu.lib'), imports(isfile(imports)));
         [octave, matlab] = deal({'-Llib', '-lgpemu'});
     else
         write('lib/link-options', [origin '/lib ' kept]);

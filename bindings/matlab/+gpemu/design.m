@@ -8,7 +8,7 @@ function x = design(count, inputs, varargin)
     %     {kind, parameters}      a distribution, such as {'normal', [10 2]}
     %     {level1, level2, ...}   the names of categories
     %
-    %   The same struct serves as the 'Distributions' of sensitivity, effects and suggest.
+    %   The same struct serves as the 'Distributions' of fit, sensitivity, effects and suggest.
     %
     %   The same arguments give the same design, and the option 'Seed' gives others.
     %

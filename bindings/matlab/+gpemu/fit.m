@@ -14,6 +14,7 @@ function model = fit(x, y, varargin)
     %     'Noise'        'none' to pass through the runs, or 'estimate'
     %     'InputNames'   names for the columns of a matrix; likewise 'OutputNames'
     %     'Categorical'  the names or numbers of numeric columns whose values are categories
+    %     'Distributions'  those of the design, which the model keeps as the default of later calls
     %   gpemu.options('fit') lists the rest.
     %
     %   Example:
@@ -41,6 +42,16 @@ function model = fit(x, y, varargin)
         end
         [x, varargin] = gpemu.internal.encodeColumns(columns, names, known, varargin);
         style.classes = cellfun(@class, columns, 'UniformOutput', false);
+    end
+    [laws, varargin] = gpemu.internal.take(varargin, {'distributions', 'distribution'}, []);
+    if ~isempty(laws)
+        names = arrayfun(@(k) sprintf('x%d', k), 1:size(x, 2), 'UniformOutput', false);
+        about = struct('names', {cellstr(gpemu.internal.take(varargin, 'inputnames', names))});
+        about.levels = cell(size(names));
+        for named = varargin(find(strcmp(varargin, '-levels')) + 1)
+            about.levels{named{1}{1}} = named{1}{2};
+        end
+        varargin = [varargin, gpemu.internal.distributions({'distributions', laws}, about)];
     end
     model = gpemu.Model(gpemu_mex('fit', x, y, varargin{:}), style, true);
 end

@@ -101,3 +101,15 @@ function outputs_are_named_as_in_the_fit()
     [~, y] = runs(update(m, struct('y', 3, 'a', 0.5, 'b', 0.3, 'alloy', 'zinc'), 'y'));
     same(y(end), 3);
 end
+
+function a_model_keeps_the_distributions_of_its_design()
+    inputs = struct('load', {{'normal', [3 0.5]}}, 'metal', {{'tin', 'brass'}});
+    runs = gpemu.design(12, inputs);
+    inputs.metal = {'tin'};
+    m = gpemu.fit(runs, runs.load + strcmp(runs.metal, 'tin'), 'Distributions', inputs, 'Method', 'ml');
+    s = sensitivity(m);
+    same(s.distributions(:), {'normal(3, 0.5)'; 'fixed(tin)'});
+    m = gpemu.fit(runs.load, runs.load.^2, 'Distributions', [2.5 3.5], 'Method', 'ml');
+    s = sensitivity(m);
+    same(s.distributions, {'uniform(2.5, 3.5)'});
+end

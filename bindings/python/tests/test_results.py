@@ -154,3 +154,8 @@ def test_curves() -> None:
     assert_allclose(model([0.5, 0.25]), 0.5 * np.sin(3 * time) + 0.25 * time**2, atol=1e-3)
     assert_allclose(np.array(model.plot(plot="curve").axes[0].lines[0].get_xdata()), time)
     assert len(repr(model).splitlines()) < 15
+
+
+def test_a_model_keeps_the_distributions_of_its_design(runs: pd.DataFrame) -> None:
+    model = gpemu.fit(runs[[*INPUTS]], runs.sag, inputs={**INPUTS, "alloy": "steel"}, method="ml")
+    assert model.sensitivity().distributions == ["uniform(10, 50)", "uniform(1, 2)", "fixed(steel)"]

@@ -83,3 +83,10 @@ test_that("the variable inside a formula's term serves for distributions and sug
   expect_equal(unlist(best), c(load = 100, b = 1), tolerance = 1e-2)
   expect_identical(nobs(update(model, transform(best, y = log(load) + 4 / b))), 21L)
 })
+
+test_that("a model keeps the distributions of its design", {
+  inputs <- list(load = gp_normal(3, 0.5), metal = c("tin", "brass"))
+  runs <- transform(gp_design(12, inputs, seed = 1), y = load + (metal == "tin"))
+  model <- gp_fit(y ~ metal + load, runs, inputs = list(load = inputs$load, metal = "tin"), method = "ml")
+  expect_identical(attr(gp_sensitivity(model), "distributions"), c(metal = "fixed(tin)", load = "normal(3, 0.5)"))
+})

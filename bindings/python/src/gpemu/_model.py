@@ -16,7 +16,18 @@ from ._library import Array, Handle, InputError, Matrix, call, library, warn
 from ._options import Options, in_order
 from ._predictor import Predictor
 from ._report import Report
-from ._tables import Levels, Table, decode, has_default_names, listed, place, split, table, whole
+from ._tables import (
+    Levels,
+    Table,
+    decode,
+    has_default_names,
+    listed,
+    named_columns,
+    place,
+    split,
+    table,
+    whole,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -161,6 +172,45 @@ class Model(Predictor):
         """
         return self._report("gp_propagate", {"inputs": inputs, **options})
 
+    def calibrate(
+        self, x: Any, y: Any = None, *, inputs: Any = None, points: Any = None, **options: Any
+    ) -> Report:
+        """Infer the inputs that explain the measurements `y`, in which NaN was not measured.
+
+        `x` has a named column for each input that was set. Without `y`, it holds the measurements,
+        beside any such columns. `inputs` gives the others' priors, as in `sensitivity`.
+
+        The report has `draws`, `posterior_mean` with `posterior_lower` and `posterior_upper`,
+        `not_ruled_out`, and the real system's `prediction` at the settings `points`. Its
+        `input_sample` suits `propagate` and `suggest`.
+        """
+        named = named_columns(x, len(self.outputs) if y is None else 0)
+        if y is None:
+            y = {name: own for name, own in named if name not in self.inputs} if named else x
+            named = [(name, own) for name, own in named or () if name in self.inputs]
+        elif named is None and x is not None:
+            raise InputError("name the columns of x, which are the inputs that were set")
+        names = [name for name, _ in named or ()]
+        known = [self._levels[place(self.inputs, name, "input")] for name in names]
+        columns = named_columns(y, len(self.outputs))
+        measured = table(dict(columns), "y") if columns else table(y, "y", self.outputs)
+        settings = table(dict(named or ()), "x", names, known)
+        if points is not None:
+            wanted = table(points, "x", names, known)
+            for name, own, levels in zip(names, wanted.levels, known):
+                for level in own:
+                    level_code(level, name, levels)
+            points = wanted.values
+        given = {"inputs": inputs, "points": points, **options}
+        if "measurement_sd" in given:
+            sds = in_order(
+                "measurement_sd", given["measurement_sd"], [measured.names or self.outputs]
+            )
+            given["measurement_sd"] = None if sds is None else np.asarray(sds)
+        report = self._report("gp_calibrate", given, settings, measured)
+        report._entries["input_sample"] = self._decoded(report.input_sample)
+        return report
+
     def suggest(self, count: int = 1, inputs: Any = None, **options: Any) -> Report:
         """Choose the next runs for a `goal`, such as "accuracy", "minimum" or "threshold".
 
@@ -215,7 +265,7 @@ class Model(Predictor):
             library.gp_bytes_free(start, size)
 
 
-def fit(x: Any, y: Any, *, categorical: Any = (), **options: Any) -> Model:
+def fit(x: Any, y: Any, *, categorical: Any = (), inputs: Any = None, **options: Any) -> Model:
     """Fit an emulator to the runs of a simulator.
 
     Args:
@@ -224,6 +274,7 @@ def fit(x: Any, y: Any, *, categorical: Any = (), **options: Any) -> Model:
         y: A vector, or the same forms with a column for each output. Or the name of a column of
             `x`, or a list of names; the other columns are then the inputs.
         categorical: The names or numbers of any more columns that hold levels.
+        inputs: Distributions as in `design`, which the model keeps as the default of later calls.
         **options: Those of `options()`. With none, the model is chosen and calibrated for you.
 
     >>> model = gpemu.fit(runs, "keff", kernel="matern52")
@@ -236,7 +287,10 @@ def fit(x: Any, y: Any, *, categorical: Any = (), **options: Any) -> Model:
         options.get("output_names") or results.names,
     ]
     ordered = {name: in_order(name, value, axes) for name, value in options.items()}
-    with Options(ordered, points, results) as chosen:
+    width = points.values.shape[1]
+    names = list(axes[0]) or [f"x{k + 1}" for k in range(width)]
+    columns = Table(points.values, names, points.levels or [{}] * len(names))
+    with Options({"inputs": inputs, **ordered}, points, results, columns) as chosen:
         views = Matrix.of(points.values), Matrix.of(results.values)
         handle = Handle("gp_free").made_by("gp_fit", *views, chosen)
     model = Model(handle, bool(points.names), points.levels)

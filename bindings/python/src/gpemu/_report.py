@@ -20,6 +20,7 @@ _LISTS = (
     "mean", "sd", "observed", "standardized_error", "y", "fold", "member_weights", "probabilities",
     "quantiles", "quantiles_lower", "quantiles_upper", "worst_runs",
 )  # fmt: skip
+_BANDS = ("prediction", "fitted", "measured")
 # Counts and row numbers, which serve as indices only if they are integers.
 _WHOLE = ("_rows", "_count", "_counts", "worst_runs", "components", "fold", "index_base")
 
@@ -55,8 +56,14 @@ class Report(Mapping[str, Any]):
 
     def _shaped(self, name: str) -> Any:
         values, (rows, cols) = self._arrays[name], self._labels[name]
-        by_column = cols not in ("", "output_names", "component_names")
-        is_list = rows or by_column or name in _LISTS or name.endswith("_rows")
+        by_column = cols not in ("", "output_names", "component_names", "measured_names")
+        is_list = (
+            rows
+            or by_column
+            or name in _LISTS
+            or name.endswith("_rows")
+            or (name.startswith(_BANDS) and name != "prediction_neighbours")
+        )
         if values.shape[1] == 1 and not by_column:
             values = values[:, 0]
         if name.endswith(_WHOLE) and np.isfinite(values).all():
