@@ -6,6 +6,9 @@
 
 pub mod calibrate;
 pub mod guard;
+/// cbindgen:ignore
+#[cfg(all(windows, target_env = "gnu"))]
+mod mingw;
 pub mod model;
 pub mod options;
 pub mod plot;

@@ -46,7 +46,8 @@ function build()
     sources = dir('src/*.c');
     sources = [{'-I../../include'}, strcat('src/', {sources.name})];
     if gpemu.internal.isOctave()
-        [output, status] = mkoctfile('--mex', '-DGPEMU_OCTAVE', '-o', 'gpemu_mex', sources{:}, octave{:});
+        [output, status] = mkoctfile('--mex', '-DGPEMU_OCTAVE', '-o', 'gpemu_mex', ...
+                                     sources{:}, octave{:});
         assert(status == 0, 'gpemu:build', 'the gateway did not compile\n%s', output);
     else
         mex('-output', 'gpemu_mex', sources{:}, matlab{:});

@@ -75,7 +75,7 @@ test_that("the variable inside a formula's term serves for distributions and sug
   variances <- c(log(100)^2 / 12, 16 * (1 / 2 - log(2)^2))
   expect_equal(gp_sensitivity(model, inputs)$main, variances / sum(variances), tolerance = 1e-4)
   tail <- gp_propagate(model, list(load = gp_log_normal(2, 0.5), b = 2), threshold = qnorm(0.99, 4, 0.5))
-  expect_equal(tail$above, 0.01, tolerance = 0.05)
+  expect_equal(tail$above, c(y = 0.01), tolerance = 0.05)
   expect_error(gp_propagate(model, inputs, threshold = 8), "fit b itself")
   expect_error(gp_sensitivity(model, list(load = c(-1, 5))), "undefined")
 

@@ -16,7 +16,8 @@ function [codes, levels] = levelCodes(values, known)
         end
         texts = arrayfun(@(number) sprintf(format, number), numbers, 'UniformOutput', false);
         isLong = abs(numbers) >= 1e15;  % identifiers, of which every digit counts
-        texts(isLong) = arrayfun(@(number) sprintf('%d', number), numbers(isLong), 'UniformOutput', false);
+        texts(isLong) = arrayfun(@(number) sprintf('%d', number), numbers(isLong), ...
+                                 'UniformOutput', false);
         [isKnown, place] = ismember(str2double(texts), str2double(known));
         texts(isKnown & ~isLong) = known(place(isKnown & ~isLong));
         texts(isnan(numbers)) = {''};
