@@ -1,4 +1,4 @@
-//! The vector type of the tuned loops, run-time dispatch, and a vector `exp`.
+//! The vector type of the tuned loops, run-time dispatch, and a vector `exp` and `ln`.
 //!
 //! A function that is generic over [`Simd`] must be `#[inline(always)]`, and so must its closures:
 //! only code inlined into [`vectorized!`] is compiled for the instruction set that it picks.
@@ -20,6 +20,12 @@ macro_rules! vectorized {
 }
 pub(crate) use vectorized;
 
+/// Whether a [`Vector`] is one register, of which there are then 32.
+#[inline(always)]
+pub fn is_wide<S: Simd>(_: S) -> bool {
+    S::f64s::LEN == LANES
+}
+
 /// The same value in every lane.
 #[inline(always)]
 pub fn splat<S: Simd>(simd: S, value: f64) -> Vector<S> {
@@ -35,13 +41,30 @@ pub fn load<S: Simd>(simd: S, lanes: &Lanes) -> Vector<S> {
 /// The largest |x| that [`exp`] takes.
 pub const EXP_LIMIT: f64 = 700.0;
 
+/// Adding 1.5 * 2^52 rounds to an integer and leaves it in the low bits.
+const ROUNDER: f64 = 6_755_399_441_055_744.0;
+/// ln 2 in two parts; the first has 32 bits, so its product with an exponent is exact.
+const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
+
+/// ln x to about one unit in the last place, for x that is positive and normal.
+#[inline(always)]
+pub fn ln<S: Simd>(x: Vector<S>) -> Vector<S> {
+    // x = 2^e m with m within a factor of root 2 of 1, and ln m = 2 atanh((m - 1) / (m + 1)).
+    let shift = 1.0_f64.to_bits() - std::f64::consts::FRAC_1_SQRT_2.to_bits();
+    let biased = (x.to_bits() + shift) >> 52;
+    let exponent = Vector::from_bits(biased + ROUNDER.to_bits()) - (ROUNDER + 1023.0);
+    let excess = Vector::from_bits(x.to_bits() + 1.0_f64.to_bits() - (biased << 52)) - 1.0;
+    let ratio = excess / (excess + 2.0);
+    let (square, mut series) = (ratio * ratio, splat(x.simd, 0.0));
+    for power in (1..=10).rev() {
+        series = (series + 2.0 / f64::from(2 * power + 1)) * square;
+    }
+    exponent.mul_add(LN_2[0], excess + exponent.mul_add(LN_2[1], ratio * (series - excess)))
+}
+
 /// e^x to about one unit in the last place, for |x| up to [`EXP_LIMIT`].
 #[inline(always)]
 pub fn exp<S: Simd>(x: Vector<S>) -> Vector<S> {
-    // Adding 1.5 * 2^52 rounds to an integer and leaves it in the low bits.
-    const ROUNDER: f64 = 6_755_399_441_055_744.0;
-    // ln 2 in two parts; the first has 32 bits, so its product with the integer is exact.
-    const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
     // Chebyshev fit of (e^r - 1 - r) / r^2 on |r| <= ln(2) / 2, in pairs of even and odd powers.
     const SERIES: [[f64; 2]; 5] = [
         [0.500_000_000_000_000_1, 0.166_666_666_666_666_69],
@@ -102,6 +125,15 @@ mod tests {
             let x = EXP_LIMIT * (f64::from(step) / 20_000.0).powi(3);
             let ours = vectorized!(simd => exp(splat(simd, x))[0]);
             assert!((ours / x.exp() - 1.0).abs() < 4e-16, "at {x}");
+        }
+    }
+
+    #[test]
+    fn ln_matches_libm_over_its_range() {
+        for step in -20_000..=20_000 {
+            let x = (EXP_LIMIT * (f64::from(step) / 20_000.0).powi(3)).exp();
+            let ours = vectorized!(simd => ln(splat(simd, x))[0]);
+            assert!((ours - x.ln()).abs() <= 4e-16 * x.ln().abs(), "at {x}");
         }
     }
 

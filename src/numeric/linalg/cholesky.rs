@@ -154,7 +154,11 @@ impl Cholesky {
                         *sum = load(simd, &column[v]).mul_add(load(simd, solved), *sum);
                     }
                 }
-                sums.map(#[inline(always)] |sum| sum.reduce_sum())
+                let mut totals = [0.0; LANES];
+                for (total, sum) in totals.iter_mut().zip(sums) {
+                    *total = sum.reduce_sum();
+                }
+                totals
             });
             for j in (first..own.len()).rev() {
                 let column = &l.column(j)[..self.order];

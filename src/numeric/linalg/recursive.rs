@@ -2,14 +2,12 @@
 //!
 //! Every view is column-major and its sides are whole vectors. Bands depend on the size alone.
 
-use super::{STRIP, Shape, leaf};
+use super::leaf::{self, LEAF};
+use super::{STRIP, Shape, provider};
 use crate::error::Result;
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::{LANES, padded};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis, s};
-
-/// The largest triangle that the register-tiled loops take whole.
-const LEAF: usize = 128;
 
 /// Rows for each pair of tasks.
 const BAND: usize = 1200;
@@ -57,7 +55,7 @@ fn product(
 ) {
     let (rows, depth) = a.dim();
     let is_plain = !shape.lower && !shape.upper;
-    if rows.max(depth).max(b.nrows()) <= 3 * LEAF / 2 {
+    if rows.max(depth).max(b.nrows()) <= 3 * LEAF / 2 || provider::is_beaten() {
         leaf::add_product(c, scale, a, b, shape);
     } else if is_plain && rows >= STRIP {
         let (c, a) = (c.split_at(ROWS, rows - rows % STRIP), a.split_at(ROWS, rows - rows % STRIP));
@@ -153,8 +151,7 @@ fn solve_wide(exec: &Exec, x: ArrayViewMut2<f64>, l: ArrayView2<f64>) -> Result<
     let parts = bands(right.view_mut().reversed_axes(), |share| share);
     exec.map((2 * rows * h * (n - h)) as f64, parts, |(first, part)| {
         let below = l.slice(s![h + first..h + first + part.nrows(), ..h]);
-        let plain = Shape { lower: false, upper: false };
-        product(part.reversed_axes(), -1.0, left.view(), below, plain);
+        product(part.reversed_axes(), -1.0, left.view(), below, Shape::default());
         Ok(())
     })?;
     solve_wide(exec, right, l.slice(s![h.., h..]))
