@@ -103,6 +103,13 @@ impl Emulator {
         self.surrogate.quick_mean(x).map(|mean| self.response.output(mean))
     }
 
+    /// The mean and the sd at one point, if they take no allocation or lock.
+    pub fn quick_mean_and_sd(&self, x: ArrayView1<f64>, include_noise: bool) -> Option<[f64; 2]> {
+        let (latent, variance) = self.surrogate.quick_moments(x, include_noise)?;
+        let mean = self.response.output(latent);
+        Some([mean, self.response.slope(mean) * variance.sqrt()])
+    }
+
     /// The mean at one point. A model of many runs may have to condition on the runs near it, and
     /// gives NaN if there is no memory for that.
     pub fn mean(&self, x: ArrayView1<f64>) -> f64 {

@@ -129,8 +129,14 @@ impl Trend {
     }
 
     /// Input `k` of a term, raised to a power.
+    #[inline]
     pub fn power(&self, k: usize, x: f64, power: u32) -> f64 {
-        ((x - self.origin[k]) / self.unit[k]).powi(power as i32)
+        let u = (x - self.origin[k]) / self.unit[k];
+        match power {
+            1 => u,
+            2 => u * u,
+            _ => u.powi(power as i32),
+        }
     }
 
     /// The value of one term, without its coefficient.

@@ -5,7 +5,7 @@ use crate::curves::Spread;
 use crate::emulator::{Emulator, Together};
 use crate::error::{Result, ensure};
 use crate::surrogate::{Block, Gradients};
-use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
+use ndarray::{ArrayView1, ArrayView2, ArrayViewMut2, ShapeBuilder};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// Up to so many means may take no allocation, lock or thread.
@@ -56,7 +56,23 @@ impl Model {
         Some(())
     }
 
-    /// Predicts at the rows of `x`. The means of a few points take no allocation, lock or thread.
+    /// Writes the sds at one point, and any means, if they take no allocation or lock.
+    fn write_quick_sds(
+        &self,
+        (x, include_noise): (ArrayView1<f64>, bool),
+        mut means: Option<&mut [f64]>,
+        sds: &mut [f64],
+    ) -> Option<()> {
+        for (output, emulator) in self.emulators.iter().enumerate() {
+            let mean;
+            [mean, sds[output]] = emulator.quick_mean_and_sd(x, include_noise)?;
+            means.iter_mut().for_each(|means| means[output] = mean);
+        }
+        Some(())
+    }
+
+    /// Predicts at the rows of `x`. The means of a few points, or the sd of one, take no
+    /// allocation, lock or thread.
     pub fn predict(&self, x: ArrayView2<f64>, options: &Options, out: Predictions) -> Result<()> {
         options.check()?;
         self.predict_in_range(x, options, out)
@@ -84,6 +100,17 @@ impl Model {
             &mut out
             && rows <= FEW
             && self.write_quick_means(points.view(), means).is_some()
+        {
+            return Ok(());
+        }
+        if let Predictions { mean, sd: Some(sds), mean_gradient: None, sd_gradient: None } =
+            &mut out
+            && rows == 1
+            && self.curves.is_none()
+            && !options.noise_only
+            && self
+                .write_quick_sds((points.row(0), options.include_noise), mean.as_deref_mut(), sds)
+                .is_some()
         {
             return Ok(());
         }

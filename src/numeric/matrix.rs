@@ -166,6 +166,12 @@ impl Matrix {
         self.data[self.start + j * self.stride..][..padded(self.rows)].as_chunks_mut().0
     }
 
+    /// The storage from entry (i, j) on, and the step in it from one column to the next.
+    #[inline(always)]
+    pub fn onward(&self, i: usize, j: usize) -> (&[f64], usize) {
+        (&self.data[self.start + j * self.stride + i..], self.stride)
+    }
+
     /// Each column as whole vectors, which may run on past its padding.
     #[inline(always)]
     pub fn columns(&self) -> impl Iterator<Item = &[[f64; LANES]]> {

@@ -13,6 +13,7 @@ use crate::numeric::linalg::STRIP;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::add_scaled;
 use ndarray::{ArrayView1, s};
+use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 
 /// The mean and variance of an average, given each member's mean and its variance over sigma^2.
@@ -78,8 +79,17 @@ impl Average<'_> {
         self.members.iter().map(|member| member.estimates.weight * member.posterior.mean(x)).sum()
     }
 
+    /// The mean and the variance at a point, if they take no allocation.
+    pub fn quick_moments(&self, x: ArrayView1<f64>, include_noise: bool) -> Option<(f64, f64)> {
+        let each = self.members.iter().map(|member| member.posterior.quick_moments(x));
+        let each: SmallVec<[(f64, f64); 4]> = each.collect::<Option<_>>()?;
+        let (mean, variance) = self.mix(|m| each[m]);
+        let noise = if include_noise { self.noise() * self.observed.noise_at(x) } else { 0.0 };
+        Some((mean, variance + noise))
+    }
+
     fn mean_and_gradient(&self, x: ArrayView1<f64>, gradient: &mut [f64]) -> f64 {
-        let mut own: smallvec::SmallVec<[f64; 64]> = smallvec::smallvec![0.0; gradient.len()];
+        let mut own: SmallVec<[f64; 64]> = smallvec![0.0; gradient.len()];
         gradient.fill(0.0);
         let parts = self.members.iter().map(|member| {
             own.fill(0.0);
@@ -105,7 +115,7 @@ impl Average<'_> {
         if !all.is_uncertain() {
             exec.map(each * count as f64, all.pieces(BLOCK), |block| {
                 let done = each * block.points.nrows() as f64;
-                self.write_means(block);
+                self.write_means(block)?;
                 exec.advance(done)
             })?;
             return Ok(());
@@ -134,21 +144,23 @@ impl Average<'_> {
         Ok(())
     }
 
-    fn write_means(&self, mut block: Block) {
-        let mut gradient = vec![0.0; block.gradients.mean.as_ref().map_or(0, |out| out.ncols())];
-        for (i, x) in block.points.rows().into_iter().enumerate() {
-            let mean = match &mut block.gradients.mean {
-                None => self.mean(x),
-                Some(out) => {
-                    let mean = self.mean_and_gradient(x, &mut gradient);
-                    out.row_mut(i).iter_mut().zip(&gradient).for_each(|(to, &from)| *to = from);
-                    mean
-                }
-            };
-            if let Some(out) = &mut block.mean {
-                out[i] = mean;
+    fn write_means(&self, Block { points, mut mean, gradients, .. }: Block) -> Result<()> {
+        if let Some(mut out) = gradients.mean {
+            let mut gradient = vec![0.0; out.ncols()];
+            for (i, x) in points.rows().into_iter().enumerate() {
+                let own = self.mean_and_gradient(x, &mut gradient);
+                out.row_mut(i).iter_mut().zip(&gradient).for_each(|(to, &from)| *to = from);
+                mean.iter_mut().for_each(|out| out[i] = own);
+            }
+        } else if let Some(out) = mean {
+            let mut own = vec![0.0; out.len()];
+            out.fill(-0.0);
+            for member in self.members {
+                member.posterior.means(points, (&mut own, None))?;
+                add_scaled(out, member.estimates.weight, &own);
             }
         }
+        Ok(())
     }
 
     fn write_moments(
@@ -205,7 +217,7 @@ impl Average<'_> {
             }
         }
         if block.gradients.mean.is_some() {
-            self.write_means(block);
+            self.write_means(block)?;
         }
         Ok(())
     }

@@ -106,6 +106,11 @@ impl Surrogate for Guarded {
         self.inner.quick_mean(x)
     }
 
+    fn quick_moments(&self, x: ArrayView1<f64>, include_noise: bool) -> Option<(f64, f64)> {
+        let (mean, variance) = self.inner.quick_moments(x, include_noise)?;
+        Some((mean, variance + self.variance(x)))
+    }
+
     fn moments(&self, exec: &Exec, include_noise: bool, mut block: Block) -> Result<()> {
         let needs_sd = block.gradients.sd.is_some() && block.sd.is_none();
         let mut sds = try_zeros(if needs_sd { block.points.nrows() } else { 0 }, 1)?;

@@ -87,6 +87,10 @@ impl Surrogate for Mixture {
         Some(self.average().mean(x))
     }
 
+    fn quick_moments(&self, x: ArrayView1<f64>, include_noise: bool) -> Option<(f64, f64)> {
+        self.average().quick_moments(x, include_noise)
+    }
+
     fn moments(&self, exec: &Exec, include_noise: bool, block: Block) -> Result<()> {
         let uncertain = block.is_uncertain();
         exec.plan(self.work(uncertain) * block.points.nrows() as f64);

@@ -80,6 +80,11 @@ pub trait Surrogate: Debug + Send + Sync {
     /// The mean at a point, if that takes no allocation or lock.
     fn quick_mean(&self, x: ArrayView1<f64>) -> Option<f64>;
 
+    /// The mean and the variance at a point, if they take no allocation or lock.
+    fn quick_moments(&self, _: ArrayView1<f64>, _include_noise: bool) -> Option<(f64, f64)> {
+        None
+    }
+
     /// Writes whichever results of a block have a place.
     fn moments(&self, exec: &Exec, include_noise: bool, block: Block) -> Result<()>;
 

@@ -86,7 +86,7 @@ int posix_memalign(void **out, size_t alignment, size_t size) {
   return (*out = counted(__libc_memalign(alignment, size), size)) ? 0 : ENOMEM;
 }
 
-SLOW_TEST(one_mean_allocates_nothing) {
+SLOW_TEST(one_mean_or_sd_allocates_nothing) {
   const char *const methods[] = {"auto", "ml", "ml trend=quadratic", "ml kernel_form=radial"};
   for (size_t d = 2; d <= 20; d += 18)
     for (size_t m = 0; m < COUNT(methods); m++) {
@@ -98,9 +98,11 @@ SLOW_TEST(one_mean_allocates_nothing) {
       gp_model *model = fit(r, chosen);
       size_t before = allocations;
       CHECK(before > before_fit + 1); /* the counter does see the library */
-      double mean;
+      double mean, sd;
       OK(gp_predict(model, gp_row_major(r.x, 1, d), NULL, &mean, NULL));
+      OK(gp_predict(model, gp_row_major(r.x, 1, d), NULL, &mean, &sd));
       CHECK(allocations == before);
+      BELOW(sd, 0.05);
       NEAR(mean, r.y[0], 1e-3);
     }
 }

@@ -17,7 +17,7 @@ use crate::numeric::simd::dot;
 pub use functional::Functionals;
 pub use groups::Test;
 pub use likelihood::ExactLikelihood;
-use ndarray::{ArrayView1, s};
+use ndarray::{ArrayView1, ArrayView2, s};
 use once_cell::sync::OnceCell;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use std::sync::Arc;
@@ -236,7 +236,7 @@ impl Exact {
 
     /// A posterior that was saved. It predicts means at once, and factorises when asked for more.
     pub fn restore(
-        sites: ndarray::ArrayView2<f64>,
+        sites: ArrayView2<f64>,
         hyper: Hyper,
         trend: Trend,
         weights: Matrix,
@@ -276,6 +276,17 @@ impl Exact {
     /// The posterior mean: f(x)' beta + r(x)' w.
     pub fn mean(&self, x: ArrayView1<f64>) -> f64 {
         self.trend.at(x) + self.correlations.sum(x, self.weights.vectors(0))
+    }
+
+    /// Writes [`Self::mean`] at each point, and r(x) to a row for each if there is a matrix for them.
+    pub fn means(
+        &self,
+        points: ArrayView2<f64>,
+        (means, rows): (&mut [f64], Option<&mut Matrix>),
+    ) -> Result<()> {
+        self.correlations.sums(points, &self.weights, (means, rows))?;
+        means.iter_mut().zip(points.rows()).for_each(|(mean, x)| *mean += self.trend.at(x));
+        Ok(())
     }
 
     /// [`Self::mean`]. Adds its gradient to `gradient`.

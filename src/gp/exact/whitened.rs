@@ -6,11 +6,12 @@
 use super::functional::Functionals;
 use super::{Exact, Factored};
 use crate::error::Result;
-use crate::numeric::exec::{Exec, blocks};
+use crate::numeric::exec::Exec;
 use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::{LANES, Matrix, padded};
 use crate::numeric::simd::*;
-use ndarray::{ArrayView2, ArrayViewMut2, s};
+use ndarray::{ArrayView1, ArrayView2, ArrayViewMut2, s};
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// v and t for a block of points, a row for each. One value serves block after block.
@@ -19,11 +20,34 @@ pub struct Whitened<'a> {
     factored: Arc<Factored>,
     v: Matrix,
     t: Matrix,
-    /// Kernel values of [`LANES`] points, on their way to being rows of `v`.
-    staging: Matrix,
     count: usize,
     /// Whether the caller shares out blocks among threads, so that each is best solved whole.
     is_task: bool,
+}
+
+impl Exact {
+    /// The mean and the variance at one point, if the factor is here and the stack has room.
+    pub fn quick_moments(&self, x: ArrayView1<f64>) -> Option<(f64, f64)> {
+        match self.weights.rows() {
+            ..=256 => self.moments_on_stack::<32>(x),
+            ..=2048 => self.moments_on_stack::<256>(x),
+            _ => None,
+        }
+    }
+
+    /// [`Self::quick_moments`] for up to `N` vectors of sites.
+    fn moments_on_stack<const N: usize>(&self, x: ArrayView1<f64>) -> Option<(f64, f64)> {
+        let Factored { cholesky, gls } = &**self.factored.get()?;
+        let (mut v, weights) = ([[0.0; LANES]; N], self.weights.vectors(0));
+        let mean = self.trend.at(x) + self.correlations.sum_and_values(x, weights, &mut v);
+        let v = &mut v.as_flattened_mut()[..cholesky.order()];
+        cholesky.whiten(v);
+        let terms = self.trend.estimated.iter().map(|&term| self.trend.term(term, x));
+        let mut t = SmallVec::<[f64; 128]>::from_iter(terms);
+        gls.solve_transposed(&mut t);
+        t.iter_mut().enumerate().for_each(|(j, t)| *t -= dot(gls.columns.column(j), v));
+        Some((mean, (self.hyper.kernel.at_zero() - dot(v, v) + dot(&t, &t)).max(0.0)))
+    }
 }
 
 impl<'a> Whitened<'a> {
@@ -32,15 +56,7 @@ impl<'a> Whitened<'a> {
         let n = factored.cholesky.order();
         let v = Matrix::zeros(capacity, padded(n))?;
         let t = Matrix::zeros(capacity, factored.gls.terms())?;
-        Ok(Self {
-            posterior,
-            factored,
-            v,
-            t,
-            staging: Matrix::zeros(n, LANES)?,
-            count: 0,
-            is_task: false,
-        })
+        Ok(Self { posterior, factored, v, t, count: 0, is_task: false })
     }
 
     /// [`Self::new`], for one of several tasks that run side by side.
@@ -54,7 +70,14 @@ impl<'a> Whitened<'a> {
 
     /// Moves to a new block of points, and writes the posterior mean at each.
     pub fn set(&mut self, exec: &Exec, points: ArrayView2<f64>, means: &mut [f64]) -> Result<()> {
-        self.correlate(points, means);
+        // r(x) and f(x) go where v and t will be.
+        self.count = points.nrows();
+        self.posterior.means(points, (means, Some(&mut self.v)))?;
+        let trend = &self.posterior.trend;
+        for (j, &term) in trend.estimated.iter().enumerate() {
+            let each = self.t.column_mut(j).iter_mut().zip(points.rows());
+            each.for_each(|(value, x)| *value = trend.term(term, x));
+        }
         self.whiten(exec)
     }
 
@@ -68,26 +91,6 @@ impl<'a> Whitened<'a> {
             (0..self.count).for_each(|i| self.t[(i, j)] = terms[(term, i)]);
         }
         self.whiten(exec)
-    }
-
-    /// Writes r(x) and f(x) where v and t will be.
-    fn correlate(&mut self, points: ArrayView2<f64>, means: &mut [f64]) {
-        let Exact { trend, correlations, weights, .. } = self.posterior;
-        self.count = points.nrows();
-        for group in blocks(self.count, LANES) {
-            for (lane, i) in group.clone().enumerate() {
-                let x = points.row(i);
-                let values = self.staging.vectors_mut(lane);
-                means[i] = trend.at(x) + correlations.sum_and_values(x, weights.vectors(0), values);
-                for (j, &term) in trend.estimated.iter().enumerate() {
-                    self.t[(i, j)] = trend.term(term, x);
-                }
-            }
-            let staged: [&[f64]; LANES] = std::array::from_fn(|lane| self.staging.column(lane));
-            for (site, column) in self.v.columns_mut().take(staged[0].len()).enumerate() {
-                column[group.start / LANES] = std::array::from_fn(|lane| staged[lane][site]);
-            }
-        }
     }
 
     fn whiten(&mut self, exec: &Exec) -> Result<()> {
@@ -178,13 +181,13 @@ impl<'a> Whitened<'a> {
         );
         cholesky.back_substitute_rows(self.v.view_mut().slice_move(s![..count, ..]));
         self.update_trend_rows(|row| gls.solve(row));
+        let mut lambda = vec![[0.0; LANES]; n.div_ceil(LANES)];
         for (i, (x, gradient)) in points.rows().into_iter().zip(out.rows_mut()).enumerate() {
             let gradient = gradient.into_slice().expect("the rows are contiguous");
-            for (site, value) in self.staging.column_mut(0).iter_mut().enumerate() {
+            for (site, value) in lambda.as_flattened_mut()[..n].iter_mut().enumerate() {
                 *value = -2.0 * scale * self.v[(i, site)];
             }
-            self.staging.vectors_mut(0).as_flattened_mut()[n..].fill(0.0);
-            correlations.sum_and_gradient(x, self.staging.vectors(0), gradient);
+            correlations.sum_and_gradient(x, &lambda, gradient);
             for (j, &term) in trend.estimated.iter().enumerate() {
                 trend.add_term_gradient(term, x, 2.0 * scale * self.t[(i, j)], gradient);
             }

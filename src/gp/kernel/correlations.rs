@@ -1,15 +1,34 @@
 //! A whole kernel between one point and many sites.
 
-use super::correlator::{Correlator, Point, Quantity};
+use super::correlator::{Correlator, Quantity};
 use super::pairs::Rule;
+use super::placing::{Placed, Point};
 use super::{Form, Kernel};
 use crate::error::Result;
-use crate::numeric::matrix::LANES;
-use crate::numeric::simd::{Lanes, add_scaled, dot};
-use ndarray::{ArrayView1, ArrayView2};
+use crate::numeric::exec::blocks;
+use crate::numeric::matrix::{LANES, Matrix};
+use crate::numeric::simd::*;
+use ndarray::{ArrayView1, ArrayView2, s};
+use std::ops::Add;
 
-/// Vectors of sites that are worked on at a time, in a buffer on the stack.
+/// Vectors of sites or of points that are worked on at a time, in a buffer on the stack.
 const CHUNK: usize = 32;
+
+/// Such a buffer, in which no vector straddles two cache lines.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Chunk([Lanes; CHUNK]);
+
+impl Chunk {
+    const ZEROS: Self = Self([[0.0; LANES]; CHUNK]);
+}
+
+/// A sum over a chunk of sites is kept in [`LANES`] parts, each of every so many sites. This adds
+/// them up.
+#[inline(always)]
+fn total<T: Add<Output = T>>(part: impl Fn(usize) -> T) -> T {
+    ((part(0) + part(4)) + (part(2) + part(6))) + ((part(1) + part(5)) + (part(3) + part(7)))
+}
 
 /// A kernel together with a set of sites, ready to be evaluated against any point.
 ///
@@ -39,27 +58,27 @@ impl Correlations {
     /// Writes the kernel between a point and each site.
     pub fn at_point(&self, x: ArrayView1<f64>, out: &mut [Lanes]) {
         for (index, part) in self.parts.iter().enumerate() {
-            let mut point = Point::new();
-            part.place(x, &mut point);
-            Self::gather(part, &point, 0, index > 0, out);
+            let mut point = Point::default();
+            part.placer.place(x, &mut point);
+            Self::gather(part, point.placed(), 0, index > 0, out);
         }
     }
 
     /// Writes the kernel between site `j` and the sites from vector `first` on.
     pub fn at_site(&self, j: usize, first: usize, out: &mut [Lanes]) {
         for (index, part) in self.parts.iter().enumerate() {
-            Self::gather(part, part.site(j), first, index > 0, out);
+            Self::gather(part, part.sites.point(j), first, index > 0, out);
         }
     }
 
-    fn gather(part: &Correlator, point: &[Lanes], first: usize, add: bool, out: &mut [Lanes]) {
+    fn gather(part: &Correlator, point: Placed, first: usize, add: bool, out: &mut [Lanes]) {
         if !add {
-            return part.evaluate(point, first, Quantity::Value, out);
+            return part.evaluate(point, (&part.sites, first), Quantity::Value, out);
         }
-        let mut buffer = [[0.0; LANES]; CHUNK];
+        let mut buffer = Chunk::ZEROS;
         for (index, out) in out.chunks_mut(CHUNK).enumerate() {
-            let values = &mut buffer[..out.len()];
-            part.evaluate(point, first + index * CHUNK, Quantity::Value, values);
+            let values = &mut buffer.0[..out.len()];
+            part.evaluate(point, (&part.sites, first + index * CHUNK), Quantity::Value, values);
             add_scaled(out.as_flattened_mut(), 1.0, values.as_flattened());
         }
     }
@@ -78,13 +97,18 @@ impl Correlations {
         out: &mut [Lanes],
     ) -> f64 {
         self.sum_and(x, coefficients, |part, _, first, values| {
-            let out = &mut out[first..][..values.len()];
-            if std::ptr::eq(part, &self.parts[0]) {
-                out.copy_from_slice(values);
-            } else {
-                add_scaled(out.as_flattened_mut(), 1.0, values.as_flattened());
-            }
+            self.put(part, values, &mut out[first..][..values.len()]);
         })
+    }
+
+    /// Writes the values of the first part, and adds those of another.
+    #[inline(always)]
+    fn put(&self, part: &Correlator, values: &[Lanes], out: &mut [Lanes]) {
+        if std::ptr::eq(part, &self.parts[0]) {
+            out.copy_from_slice(values);
+        } else {
+            add_scaled(out.as_flattened_mut(), 1.0, values.as_flattened());
+        }
     }
 
     /// [`Self::sum`], to the bit. Adds its gradient in x to `gradient`.
@@ -96,7 +120,7 @@ impl Correlations {
     ) -> f64 {
         self.sum_and(x, coefficients, |part, point, first, values| {
             if part.part.form == Form::Radial {
-                part.evaluate(point, first, Quantity::SlopeBase, values);
+                part.evaluate(point.placed(), (&part.sites, first), Quantity::SlopeBase, values);
             }
             part.add_gradient(point, first, values, &coefficients[first..], gradient);
         })
@@ -107,20 +131,93 @@ impl Correlations {
         &self,
         x: ArrayView1<f64>,
         coefficients: &[Lanes],
-        mut also: impl FnMut(&Correlator, &[Lanes], usize, &mut [Lanes]),
+        mut also: impl FnMut(&Correlator, &Point, usize, &mut [Lanes]),
     ) -> f64 {
-        let mut total = 0.0;
-        let mut buffer = [[0.0; LANES]; CHUNK];
+        let (mut sum, mut buffer, mut point) = (0.0, Chunk::ZEROS, Point::default());
         for part in &self.parts {
-            let mut point = Point::new();
-            part.place(x, &mut point);
+            part.placer.place(x, &mut point);
             for (index, coefficients) in coefficients.chunks(CHUNK).enumerate() {
-                let (first, values) = (index * CHUNK, &mut buffer[..coefficients.len()]);
-                part.evaluate(&point, first, Quantity::Value, values);
-                total += dot(values.as_flattened(), coefficients.as_flattened());
+                let (first, values) = (index * CHUNK, &mut buffer.0[..coefficients.len()]);
+                part.evaluate(point.placed(), (&part.sites, first), Quantity::Value, values);
+                let sums = vectorized!(simd => {
+                    let mut sums = splat(simd, 0.0);
+                    for (value, coefficient) in values.iter().zip(coefficients) {
+                        sums = load(simd, value).mul_add(load(simd, coefficient), sums);
+                    }
+                    sums.to_array()
+                });
+                sum += total(|lane| sums[lane]);
                 also(part, &point, first, values);
             }
         }
-        total
+        sum
+    }
+
+    /// Writes [`Self::sum`] at each point, to the bit, and the kernel to a row of `rows` for each,
+    /// with zeros to the end of the last vector.
+    ///
+    /// Many points take the lanes and the sites take turns, which spares each point a fixed cost.
+    pub fn sums(
+        &self,
+        points: ArrayView2<f64>,
+        coefficients: &Matrix,
+        (out, mut rows): (&mut [f64], Option<&mut Matrix>),
+    ) -> Result<()> {
+        let (count, sites) = (points.nrows(), coefficients.rows());
+        for group in blocks(count, CHUNK * LANES) {
+            let (points, out) = (points.slice(s![group.clone(), ..]), &mut out[group.clone()]);
+            if 2 * group.len() >= sites.min(CHUNK * LANES) {
+                let rows = rows.as_deref_mut().map(|rows| (rows, group.start / LANES));
+                self.sums_across(points, coefficients.column(0), out, rows)?;
+            } else if let Some(rows) = &mut rows {
+                let mut values = Matrix::zeros(sites, 1)?;
+                for ((i, x), out) in group.zip(points.rows()).zip(out) {
+                    *out = self.sum_and_values(x, coefficients.vectors(0), values.vectors_mut(0));
+                    let each = rows.columns_mut().zip(values.column(0));
+                    each.for_each(|(to, &from)| to[i / LANES][i % LANES] = from);
+                }
+            } else {
+                let each = out.iter_mut().zip(points.rows());
+                each.for_each(|(out, x)| *out = self.sum(x, coefficients.vectors(0)));
+            }
+        }
+        if let Some(rows) = rows.filter(|_| !count.is_multiple_of(LANES)) {
+            rows.columns_mut().for_each(|column| column[count / LANES][count % LANES..].fill(0.0));
+        }
+        Ok(())
+    }
+
+    /// [`Self::sums`] for one chunk of points, whose rows start at the given vector.
+    fn sums_across(
+        &self,
+        points: ArrayView2<f64>,
+        coefficients: &[f64],
+        out: &mut [f64],
+        mut rows: Option<(&mut Matrix, usize)>,
+    ) -> Result<()> {
+        let ([mut whole, mut buffer], mut sums) = ([Chunk::ZEROS; 2], [Chunk::ZEROS; LANES]);
+        let values = &mut buffer.0[..points.nrows().div_ceil(LANES)];
+        for part in &self.parts {
+            let placed = part.placer.place_all(points)?;
+            vectorized!(simd => for sites in blocks(coefficients.len(), CHUNK * LANES) {
+                for j in sites {
+                    part.evaluate(part.sites.point(j), (&placed, 0), Quantity::Value, values);
+                    let coefficient = splat(simd, coefficients[j]);
+                    for (sum, value) in sums[j % LANES].0.iter_mut().zip(&*values) {
+                        *sum = load(simd, value).mul_add(coefficient, load(simd, sum)).to_array();
+                    }
+                    if let Some((rows, first)) = &mut rows {
+                        self.put(part, values, &mut rows.vectors_mut(j)[*first..][..values.len()]);
+                    }
+                }
+                for (v, whole) in whole.0[..values.len()].iter_mut().enumerate() {
+                    let sum = total(#[inline(always)] |lane| load(simd, &sums[lane].0[v]));
+                    *whole = (load(simd, whole) + sum).to_array();
+                    sums.iter_mut().for_each(|sums| sums.0[v] = [0.0; LANES]);
+                }
+            });
+        }
+        out.copy_from_slice(&whole.0.as_flattened()[..out.len()]);
+        Ok(())
     }
 }

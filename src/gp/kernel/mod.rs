@@ -6,6 +6,7 @@
 mod correlations;
 mod correlator;
 mod pairs;
+mod placing;
 mod profile;
 mod scale;
 mod slopes;
@@ -175,6 +176,16 @@ pub enum Parameter {
     Share(usize, usize),
     /// A warp.
     Warp(usize, usize),
+}
+
+impl Parameter {
+    /// The last part that it moves.
+    pub fn part(self) -> usize {
+        match self {
+            Self::Balance => 1,
+            Self::Length(part, _) | Self::Share(part, _) | Self::Warp(part, _) => part,
+        }
+    }
 }
 
 impl Kernel {

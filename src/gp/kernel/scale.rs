@@ -1,5 +1,16 @@
 //! The scale on which a kernel sees an input: its own, or that of its logarithm.
 
+use crate::numeric::simd::*;
+
+/// [`Scale::coordinate`] and [`Scale::slope`] in each lane, given its knee or 0 for none.
+#[inline(always)]
+pub(super) fn apply<S: Simd>(x: Vector<S>, knee: Vector<S>) -> [Vector<S>; 2] {
+    let (one, is_log) = (splat(x.simd, 1.0), knee.simd_gt(0.0));
+    let above = is_log.select(x.max(knee), one);
+    let slope = one / above;
+    [is_log.select((x - above).mul_add(slope, ln(above)), x), slope]
+}
+
 /// t(x) = x, or with a knee, log x from the knee up and its tangent below. A point under the runs,
 /// even at zero or less, so stays at a finite distance from them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -59,8 +59,8 @@ impl<'a> Request<'a> {
         let rates: Vec<f64> =
             part.part.factors.iter().map(|f| part.part.profile.rate() / f.length).collect();
         let warps = if factors.iter().any(|slots| slots.warp != spare) { rates.len() } else { 0 };
-        let tangents = Matrix::from_fn(part.sites.rows(), warps, |i, k| {
-            rates[k] * warp::tangent(part.sites[(i, k)] / rates[k])
+        let tangents = Matrix::from_fn(part.sites.matrix.rows(), warps, |i, k| {
+            rates[k] * warp::tangent(part.sites.matrix[(i, k)] / rates[k])
         })?;
         Ok(Self { part, spare, balance, balance_slope: 0.0, factors, tangents })
     }
@@ -133,9 +133,9 @@ impl Sums {
         let (part, slots) = (request.part, request.factors[k]);
         let warps = slots.warp != request.spare;
         // Where no warp is asked for, any column will do for the tangents.
-        let tangents = if warps { &request.tangents } else { &part.sites }.vectors(k);
-        let (sites, row_tangents) = (part.sites_along(k, tile.row), &tangents[tile.row..]);
-        let (own, own_tangents) = (part.sites_along(k, tile.column), &tangents[tile.column]);
+        let tangents = if warps { &request.tangents } else { &part.sites.matrix }.vectors(k);
+        let (sites, row_tangents) = (part.sites.along(k, tile.row), &tangents[tile.row..]);
+        let (own, own_tangents) = (part.sites.along(k, tile.column), &tangents[tile.column]);
         let (z, rise, fall) = (&own.z[0], &own.rise[0], &own.fall[0]);
         let logistic_slope = part.part.factors[k].share * (1.0 - part.part.factors[k].share);
         macro_rules! add {
@@ -190,7 +190,12 @@ impl Sums {
             for (c, bases) in bases.columns_mut().enumerate() {
                 let (j, bases) = (column * LANES + c, &mut bases[column..]);
                 if j < n {
-                    part.evaluate(part.site(j), column, Quantity::SlopeBase, bases);
+                    part.evaluate(
+                        part.sites.point(j),
+                        (&part.sites, column),
+                        Quantity::SlopeBase,
+                        bases,
+                    );
                 }
                 // Zero bases mask the diagonal, what lies above it, and the padding.
                 bases[0][..=c].fill(0.0);

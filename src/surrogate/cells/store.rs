@@ -46,13 +46,10 @@ pub struct Store {
 impl Store {
     /// An empty store for so many nodes, whose models have a kernel and so many sites.
     pub fn new(nodes: usize, (kernel, sites): (&Kernel, usize), locality: Locality) -> Self {
-        // A part holds a site twice over, in up to 3 and 4 values for each input.
+        // A part holds up to 3 values for each input of a site.
         let placed = kernel.parts.iter().map(|part| {
-            let inputs = part.factors.len();
             let is_shared = part.factors.iter().any(|factor| factor.share != 1.0);
-            let (columns, vectors) =
-                if is_shared && part.profile.is_matern() { (3, 4) } else { (1, 2) };
-            columns * inputs + vectors * padded(inputs)
+            part.factors.len() * if is_shared && part.profile.is_matern() { 3 } else { 1 }
         });
         Self {
             members: (0..nodes).map(|_| RwLock::new(None)).collect(),
