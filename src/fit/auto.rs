@@ -27,7 +27,8 @@ enum Lead {
     Gradients(Family, Array2<f64>, f64),
 }
 
-struct Auto<'a> {
+/// The contest of the default fit.
+pub struct Auto<'a> {
     search: Search<'a>,
     /// The pilot family on the first rung, if the choice of scales has already searched it.
     pilot: Option<Candidate>,
@@ -36,7 +37,13 @@ struct Auto<'a> {
 impl Search<'_> {
     /// The sizes at which the default fit searches, up to `size`.
     pub fn default_ladder(&self, size: usize) -> Vec<usize> {
-        self.ladder(size, (12 * self.plan.factors.len()).max(200))
+        let enough = (12 * self.plan.factors.len()).max(200);
+        let mut ladder = self.ladder(size, enough);
+        // Every family is searched on the first rung, so a dear one is as low as it can be.
+        if ladder[0] > 400 && 2 * ladder[0] > 3 * enough && !self.settings.has_trend() {
+            ladder.insert(0, enough);
+        }
+        ladder
     }
 
     /// The family that stands for them all in the choice of scales.
@@ -211,8 +218,7 @@ impl Contest for Auto<'_> {
 
     /// A kernel that costs the exact indices is not averaged in behind one that keeps them, unless
     /// the sites are too few to trust the best.
-    fn prune(&self, mut field: Vec<Scored>, size: usize) -> Vec<Scored> {
-        field.sort_by(|a, b| Self::score(a).total_cmp(&Self::score(b)));
+    fn weed(&self, field: &mut Vec<Scored>) {
         let middle = field.get(field.len() / 2).map_or(0.0, Self::score);
         field
             .iter_mut()
@@ -221,8 +227,6 @@ impl Contest for Auto<'_> {
         if field.first().is_some_and(is_enough) && !self.search.plan.response.log {
             field.retain(Scored::is_separable);
         }
-        field.truncate(self.cut(0.0, size).0);
-        field
     }
 
     /// With many sites the errors tell the models apart, and each costs more.
@@ -265,4 +269,22 @@ pub fn refit(search: Search, earlier: &Emulator) -> Result<Vec<Scored>> {
         }
     }
     Ok(contest.distinct(contest.polish(leads, plan.size(), f64::NEG_INFINITY)?, |_, _| false))
+}
+
+/// Some models of all the sites, searched again with only the inputs of a narrower plan.
+pub fn narrow(search: Search, models: &[Scored]) -> Result<Vec<Scored>> {
+    let (plan, contest) = (search.plan, Auto { search, pilot: None });
+    let lead = |model: &Scored| {
+        if model.family().is_rotated() {
+            return search.axes(model.family(), model, plan.size());
+        }
+        let mut hyper = model.member.posterior.hyper.clone();
+        for part in &mut hyper.kernel.parts {
+            part.factors.retain(|old| plan.factors.iter().any(|new| new.input == old.input));
+        }
+        Ok(Lead::Hyper(model.family(), hyper))
+    };
+    let leads = models.iter().filter(|model| search.admits(model.family())).map(lead);
+    let field = contest.polish(leads.collect::<Result<_>>()?, plan.size(), f64::NEG_INFINITY)?;
+    Ok(contest.distinct(field, |_, _| false))
 }

@@ -5,6 +5,7 @@ mod average;
 mod curves;
 mod detail;
 mod family;
+mod lean;
 mod many;
 mod observe;
 mod outliers;

@@ -5,7 +5,7 @@ use super::plan::Plan;
 use super::search::Search;
 use super::settings::{NoiseChoice, Outliers, Solver, Transform};
 use super::space::Candidate;
-use super::{auto, average, many, outliers, scales, screen, textbook, thin, varying};
+use super::{auto, average, lean, many, outliers, scales, screen, textbook, thin, varying};
 use crate::emulator::{Emulator, Omitted};
 use crate::error::{ErrorKind, Result};
 use crate::gp::Variance;
@@ -146,7 +146,7 @@ impl Fit<'_> {
             if models.is_empty() {
                 models = auto::choose(search, size, pilot)?;
             }
-            let (members, errors) = average::average(self.exec, plan, models)?;
+            let (members, errors) = average::average(self.exec, plan, lean::trim(search, models)?)?;
             (exact(members), Some(errors))
         } else {
             let candidate = match earlier.filter(|_| search.settings.is_textbook()) {

@@ -168,16 +168,18 @@ impl Plan {
 
     /// An earlier process's hyperparameters, in the ranges and the scale of the present runs.
     pub fn adopt(&self, earlier: &Emulator, process: &Process) -> Hyper {
+        /// The length scale that an input comes back with, if the process had dropped it.
+        const IDLE: f64 = 1e3;
         let mut hyper = process.hyper.clone();
         for part in &mut hyper.kernel.parts {
-            for (old, new) in part.factors.iter_mut().zip(&self.factors) {
-                *old = Factor {
-                    length: old.length * old.unit / new.unit,
-                    share: old.share,
-                    warp: old.warp,
-                    ..*new
-                };
-            }
+            let adopt = |new: &Factor| match part.factors.iter().find(|old| old.input == new.input)
+            {
+                Some(&Factor { length, unit, share, warp, .. }) => {
+                    Factor { length: length * unit / new.unit, share, warp, ..*new }
+                }
+                None => Factor { length: IDLE, ..*new },
+            };
+            part.factors = self.factors.iter().map(adopt).collect();
         }
         if self.nugget_is_precision() {
             hyper.nugget *= (self.response.scale / earlier.response.scale).powi(2);

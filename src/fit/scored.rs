@@ -70,6 +70,17 @@ impl Scored {
         })
     }
 
+    /// The same model of all the sites, at other hyperparameters.
+    pub fn with_hyper(&self, search: Search, hyper: Hyper) -> Result<Self> {
+        let (size, mut candidate) = (search.plan.size(), search.start(self.family(), false)?);
+        candidate.x.clear();
+        candidate.space.directions.clear();
+        candidate.space.template = hyper;
+        let Self { parameters, value, leaves_detail, lead, .. } = *self;
+        let Self { member, evidence, tests, .. } = Self::new(search, &candidate, size)?;
+        Ok(Self { member, parameters, evidence, value, leaves_detail, lead, tests })
+    }
+
     /// The kind of model.
     pub fn family(&self) -> Family {
         self.member.estimates.family

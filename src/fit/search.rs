@@ -37,9 +37,13 @@ pub trait Contest {
     /// How many entries may go on from there, and with what score at most, given the best.
     fn cut(&self, best: f64, size: usize) -> (usize, f64);
 
+    /// Drops from a field, which runs from the best, those that lose on other grounds than score.
+    fn weed(&self, _field: &mut Vec<Self::Entry>) {}
+
     /// The entries that go on, from the best.
     fn prune(&self, mut field: Vec<Self::Entry>, size: usize) -> Vec<Self::Entry> {
         field.sort_by(|a, b| Self::score(a).total_cmp(&Self::score(b)));
+        self.weed(&mut field);
         if let Some(best) = field.first() {
             let (most, worst) = self.cut(Self::score(best), size);
             let others = field[1..].iter().take_while(|entry| Self::score(entry) <= worst);

@@ -147,6 +147,10 @@ impl Candidate {
         {
             let (value, moved) = match direction {
                 Direction::Nugget => (hyper.nugget.ln(), &[][..]),
+                // A part that was dropped comes back with the least weight.
+                Direction::Kernel(moved) if moved[0].part() >= hyper.kernel.parts.len() => {
+                    (if moved[0] == Parameter::Balance { bound.low } else { *x }, &[][..])
+                }
                 Direction::Kernel(moved) => {
                     (hyper.kernel.get(moved[0]) - taken.get(&moved[0]).unwrap_or(&0.0), &moved[..])
                 }

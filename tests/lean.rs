@@ -1,0 +1,61 @@
+//! What makes predictions fast must not change them.
+
+mod common;
+
+use common::*;
+use gpemu::{Model, Options};
+use ndarray::{Array2, Axis};
+
+/// A function of the first three inputs, which is positive and suits a rotation and logs.
+fn ridge(x: &Table) -> Table {
+    let value = |i: usize| (x[(i, 0)].ln() - 0.7 * x[(i, 1)].ln()).sin() + 2.0 * x[(i, 2)].sqrt();
+    Array2::from_shape_fn((x.nrows(), 1), |(i, _)| value(i))
+}
+
+fn kinked(x: &Table) -> Table {
+    Array2::from_shape_fn((x.nrows(), 1), |(i, _)| {
+        (x[(i, 0)] - 0.6).abs() + (4.0 * x[(i, 1)]).sin()
+    })
+}
+
+fn inputs_used(model: &Model) -> Vec<usize> {
+    let process = model.emulators[0].surrogate.heaviest();
+    process.hyper.kernel.parts[0].factors.iter().map(|factor| factor.input).collect()
+}
+
+#[test]
+fn a_mean_has_the_same_bits_alone_and_among_many() {
+    for (runs, inputs) in [(20, 3), (70, 9), (270, 3)] {
+        for simulator in [ridge, kinked] {
+            let (x, points) = (random(runs, inputs, 1) + 0.1, random(263, inputs, 2) * 1.4 - 0.1);
+            let model = fit(&x, &simulator(&x), &Options::default());
+            let [means, sds, ..] = interval(&model, &points, &Options::default());
+            let exec = gpemu::numeric::exec::Exec::default();
+            assert_eq!(model.emulators[0].means(&exec, points.view()).unwrap(), means);
+            for (i, x) in points.rows().into_iter().enumerate() {
+                let alone =
+                    interval(&model, &x.insert_axis(Axis(0)).to_owned(), &Options::default());
+                assert_eq!(alone[0][0], means[i]);
+                assert!((alone[1][0] - sds[i]).abs() < 0.02 * sds[i], "{alone:?} and {}", sds[i]);
+            }
+        }
+    }
+}
+
+#[test]
+fn inert_inputs_are_dropped_and_weak_ones_are_kept() {
+    let (x, points) = (random(120, 10, 3), random(500, 10, 4));
+    let simulator = |x: &Table| {
+        let value = |i| (7.0 * x[(i, 1)]).sin() * (1.0 + x[(i, 4)].powi(4)) + 0.02 * x[(i, 8)];
+        Array2::from_shape_fn((x.nrows(), 1), |(i, _)| value(i))
+    };
+    let model = fit(&x, &simulator(&x), &Options::default());
+    assert_eq!(inputs_used(&model), [1, 4, 8]);
+    let (error, coverage) = score(&model, &points, &simulator(&points));
+    assert!(error < 1e-3 && coverage > 0.88, "{error} and {coverage}");
+
+    let loaded = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    let more = random(5, 10, 5);
+    let updated = loaded.update(more.view(), simulator(&more).view(), &Options::default()).unwrap();
+    assert!(score(&updated, &points, &simulator(&points)).0 < 1e-3);
+}
