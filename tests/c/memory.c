@@ -194,6 +194,50 @@ SLOW_TEST(running_out_of_memory_is_an_error) {
   }
 }
 
+static gp_matrix outputs;
+
+/* The default fit, and each analysis of its model, with little memory to spare. */
+static void analyse_under_a_cap(void) {
+  gp_options *chosen = options("%s", outputs.cols == 1 ? "noise=varying transform=log" : "seed=0");
+  gp_options *tail = options("threshold=2 output=%s", outputs.cols == 1 ? "y" : "y1");
+  gp_options *folds = options("folds=2"), *surface = options("grid=1000");
+  OK(gp_options_set_strings(surface, "along", (const char *[]){"x1", "x2"}, 2));
+  struct rlimit cap;
+  CHECK(getrlimit(RLIMIT_AS, &cap) == 0);
+  cap.rlim_cur = ((rlim_t)status_mb("VmSize:") + spare_mb) << 20;
+  CHECK(setrlimit(RLIMIT_AS, &cap) == 0);
+
+  gp_model *model;
+  gp_report *report, *figure;
+  bool fitted = served(gp_fit(xs(large), outputs, chosen, &model));
+  CHECK(spare_mb < 400 || fitted);
+  if (!fitted) return;
+  if (served(gp_cross_validate(model, folds, &report))) gp_report_free(report);
+  if (served(gp_effects(model, NULL, &report))) gp_report_free(report);
+  if (served(gp_plot_slice(model, surface, &figure))) gp_report_free(figure);
+  if (served(gp_propagate(model, tail, &report))) {
+    if (served(gp_plot(report, NULL, &figure))) gp_report_free(figure);
+    gp_report_free(report);
+  }
+  gp_free(model);
+}
+
+SLOW_TEST(logs_varying_noise_and_curves_run_out_of_memory_with_an_error) {
+  enum { TIMES = 2000 };
+  const rlim_t spare[] = {16, 32, 64, 128, 400};
+  large = latin(120, 2, 1, smooth);
+  double *curves = zeros(large.n * TIMES);
+  for (size_t i = 0; i < large.n * TIMES; i++)
+    curves[i] = sin(large.y[i / TIMES] + 0.002 * (double)(i % TIMES));
+  for (size_t i = 0; i < large.n; i++) large.y[i] = exp(large.y[i] + 0.2 * large.x[2 * i] * normal());
+  for (size_t i = 0; i < 2 * COUNT(spare); i++) {
+    spare_mb = spare[i / 2];
+    outputs = i % 2 ? gp_row_major(curves, large.n, TIMES) : ys(large);
+    context("%zu outputs, %d MB to spare", outputs.cols, (int)spare_mb);
+    CHECK(passes_in_child(analyse_under_a_cap));
+  }
+}
+
 SLOW_TEST(factors_of_many_outputs_leave_memory_to_the_host) {
   enum { RUNS = 200, OUTPUTS = 3000 }; /* a gigabyte of factors */
   runs r = latin(RUNS, 2, 1, smooth);

@@ -2,7 +2,7 @@
  * meet a fault of the library's own, and a call that succeeds on sane values gives sane ones. */
 #include "harness.h"
 
-enum { MOST_ROWS = 20, MOST_COLS = 4, ROOM = MOST_ROWS * MOST_ROWS * MOST_COLS };
+enum { MOST_ROWS = 20, MOST_COLS = 4, CURVE = 16, ROOM = MOST_ROWS * MOST_ROWS * CURVE };
 #define ANY(array) array[below(COUNT(array))]
 #define RARELY (below(12) == 0)
 
@@ -11,6 +11,8 @@ static const char *const WORDS[] = {"auto",      "ml",       "reml",        "non
                                     "exact",     "sampling", "exponential", "vecchia",  "x1",
                                     "x2",        "x3",       "minimum",     "maximum",  "y1",
                                     "",          "%s%n",     "é",           "\xff"};
+static const char *const PLOTS[] = {"slice", "curve",  "curves",       "index_curves",
+                                    "tail",  "groups", "interactions", "fit"};
 static const char *const LAWS[] = {
     "uniform", "normal",  "truncated_normal", "log_normal",  "log_uniform", "triangular",
     "beta",    "fixed",   "sample",           "weighted",    "cauchy",      "gumbel",
@@ -81,6 +83,15 @@ static gp_status set_any(gp_options *chosen, const char *name, size_t d) {
   }
 }
 
+/* Sets one of the choices that an option lists, as in "one of auto, none, log". */
+static gp_status set_choice(gp_options *chosen, const char *name, const char *type) {
+  char choices[200], *words[20];
+  size_t count = 0;
+  snprintf(choices, sizeof choices, "%s", type + strlen("one of"));
+  for (char *word = strtok(choices, ", "); word; word = strtok(NULL, ", ")) words[count++] = word;
+  return gp_options_set_string(chosen, name, words[below(count)]);
+}
+
 /* A few options from the library's own list, mostly those that the call takes. */
 static gp_options *any_options(const char *call, size_t d) {
   if (below(4) == 0) return NULL;
@@ -88,9 +99,13 @@ static gp_options *any_options(const char *call, size_t d) {
   for (size_t wanted = below(4), tries = 0; wanted && tries < 100; tries++) {
     size_t o = below(option_count);
     if (!strstr(string(listing, "calls", o), call) && below(100)) continue;
+    const char *name = string(listing, "name", o), *type = string(listing, "type", o);
     bool before = extreme;
-    for (int attempt = 0; attempt < 20; attempt++, extreme = before)
-      if (succeeded(set_any(chosen, string(listing, "name", o), d))) break;
+    if (strstr(type, "one of") == type && !RARELY) OK(set_choice(chosen, name, type));
+    else if (!strcmp(name, "plot") && !RARELY) OK(gp_options_set_string(chosen, name, ANY(PLOTS)));
+    else
+      for (int attempt = 0; attempt < 20; attempt++, extreme = before)
+        if (succeeded(set_any(chosen, name, d))) break;
     wanted--;
   }
   return chosen;
@@ -114,6 +129,27 @@ static void check_finite(const double *values, size_t count, double least) {
   for (size_t i = 0; i < count && !extreme; i++) BETWEEN(values[i], least, 1e100);
 }
 
+/* Draws a report, if there is one, and a slice of its model. */
+static void plot_any(const gp_model *model, const gp_report *report) {
+  size_t d = gp_input_count(model);
+  gp_report *figure;
+  if (report && succeeded(gp_plot(report, any_options("plot", d), &figure))) read_report(figure);
+  if (RARELY && counted(gp_plot_slice(model, any_options("plot_slice", d), &figure)))
+    read_report(figure);
+}
+
+/* Outputs as they come, or positive and spanning decades, or as curves that share two shapes. */
+static gp_matrix any_outputs(size_t n) {
+  size_t kind = below(8), cols = kind ? 1 + below(2) : CURVE;
+  if (kind > 1) return matrix(n, cols);
+  double *y = zeros(n * cols);
+  for (size_t i = 0; i < n; i++) {
+    double a = uniform(), b = uniform();
+    for (size_t j = 0; j < cols; j++) y[i * cols + j] = kind ? exp(9 * uniform()) : a + b * (double)j;
+  }
+  return gp_row_major(y, n, cols);
+}
+
 static void call_any(const gp_model *model) {
   static double out[4][ROOM];
   size_t d = gp_input_count(model), outputs = gp_output_count(model);
@@ -123,7 +159,10 @@ static void call_any(const gp_model *model) {
   gp_model *updated;
   switch (below(16)) {
   case 0:
-    if (!counted(gp_predict(model, x, any_options("predict", d), out[0], out[1]))) break;
+    if (!counted(below(2) ? gp_predict(model, x, any_options("predict", d), out[0], out[1])
+                          : gp_predict_interval(model, x, any_options("predict", d), out[0], out[1],
+                                                out[2], out[3])))
+      break;
     check_finite(out[0], count, -1e100), check_finite(out[1], count, 0);
     break;
   case 1:
@@ -167,6 +206,7 @@ static void call_any(const gp_model *model) {
         !warns(report, "no variance"))
       check_finite(array(report, "main", d, outputs), d * outputs, 0);
   }
+  plot_any(model, report);
   read_report(report);
 }
 
@@ -179,7 +219,7 @@ static void run_sequences(unsigned count) {
     seed(sequence);
     extreme = false;
     size_t n = below(MOST_ROWS), d = 1 + below(MOST_COLS);
-    gp_matrix x = matrix(n, d), y = matrix(n, 1 + below(2));
+    gp_matrix x = matrix(n, d), y = any_outputs(n);
     gp_model *model, *copy;
     if (!counted(gp_fit(x, y, any_options("fit", d), &model))) continue;
     uint8_t *bytes;
