@@ -192,8 +192,8 @@ def emcee_speed(case: Case, y: Array, steps: int = 3000) -> float:
     return worth_of_chains(sampler.get_chain()) / (time.perf_counter() - start)
 
 
-def surmise_speed(case: Case, y: Array, draws: int = 6000) -> float:
-    """Sample with PCGP, the Woodbury likelihood and the default sampler."""
+def surmise_speed(case: Case, y: Array, method: str, draws: int = 6000) -> float:
+    """Sample with PCGP and Metropolis-Hastings, the one sampler that is not marked as research."""
     import surmise
     from surmise.calibration import calibrator
     from surmise.emulation import emulator
@@ -214,11 +214,12 @@ def surmise_speed(case: Case, y: Array, draws: int = 6000) -> float:
     # The steps are given the posterior's own scale, which a user would have to find by trial.
     near = case.calibrate(y, measurement_sd=case.sd)["draws"]
     step = 2.4 / np.sqrt(case.unknown * np.diag(np.linalg.inv(np.cov(near.T))))
-    args = {"sampler": "metropolis_hastings", "numsamp": draws, "theta0": near[:1]}
-    args |= {"stepType": "normal", "stepParam": step, "burnSamples": 100, "verbose": False}
+    args = {"sampler": "metropolis_hastings", "nSamples": draws, "theta0": near[:1]}
+    args |= {"stepType": "normal", "stepParam": step, "nBurnSamples": 100, "verbose": False}
     start = time.perf_counter()
+    variances = np.full(y.size, case.sd**2)
     found = calibrator(
-        fitted, y[0], places, Prior, np.full(y.size, case.sd**2), "directbayes", args
+        emu=fitted, y=y[0], x=places, thetaprior=Prior, yvar=variances, method=method, args=args
     )
     seconds = time.perf_counter() - start
     return 2 * worth_of_chains(found.info["thetarnd"][:, None]) / seconds
@@ -234,7 +235,7 @@ def speed(case: Case, peers: bool) -> Row:
         return [*row, None, None, None]
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
-        rates = emcee_speed(case, y), surmise_speed(case, y)
+        rates = emcee_speed(case, y), surmise_speed(case, y, "directbayeswoodbury")
     return [*row, *rates, worth / seconds / max(rates)]
 
 

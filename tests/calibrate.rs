@@ -170,7 +170,7 @@ fn both_roots_of_a_square_are_found() {
     let model = fit(&x, &(&x * &x), &Options::default());
     let draws = calibrate(&model, &unset(), &arr2(&[[0.25]]), &known(0.002)).draws;
     assert!(draws.iter().all(|x| (x.abs() - 0.5).abs() < 0.02));
-    assert!((430..570).contains(&draws.iter().filter(|x| **x > 0.0).count()));
+    assert!((900..1100).contains(&draws.iter().filter(|x| **x > 0.0).count()));
 }
 
 #[test]

@@ -126,7 +126,7 @@ pub static TABLE: &[Spec] = &[
     spec("route", WITH_INTEGRALS, Choice(&["auto", "exact", "sampling"], |o, v| o.sensitivity.route = match v { "exact" => Route::Exact, "sampling" => Route::Sampling, _ => Route::Auto }), "",
         "How the integrals are done. `auto` is exact wherever the model allows."),
     spec("samples", &[Sensitivity, Effects, Propagate, Calibrate], Integer(64..=1 << 20, |o, v| o.sensitivity.samples = Some(v as usize), &[|o| o.sensitivity.samples]), "by the size of the problem",
-        "The base points of the sampling route. In a propagation, the points for the bulk and for each tail. In a calibration, the draws, which are 1,000 by default."),
+        "The base points of the sampling route. In a propagation, the points for the bulk and for each tail. In a calibration, the draws, which are 2,000 by default."),
     spec("pair", &[Effects], Strings(|o, v| o.pair = Some(v)), "none",
         "The names of two inputs whose joint effect is wanted as a surface."),
     spec("grid", &[Effects, PlotSlice], Integer(2..=1000, |o, v| (o.sensitivity.grid, o.plot.grid) = (Some(v as usize), Some(v as usize)), &[|o| o.sensitivity.grid, |o| o.plot.grid]), "automatic",

@@ -11,7 +11,7 @@ TEST(a_sum_gives_its_unknown_term) {
   gp_report *report, *figure;
   OK(gp_calibrate(model, gp_col_major(x, 2, 1), gp_col_major(y, 2, 1), o, &report));
   keep_report(report);
-  array(report, "draws", 1000, 1);
+  array(report, "draws", 2000, 1);
   NEAR(scalar(report, "posterior_mean"), 0.5, 0.01);
   NEAR(scalar(report, "posterior_upper"), 0.5 + 1.645 * 0.05, 0.02);
   NEAR(scalar(report, "prediction"), 0.9, 0.01);

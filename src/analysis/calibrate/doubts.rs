@@ -6,13 +6,11 @@ use super::measurements::Measurements;
 use super::{Calibrated, Inferred};
 use crate::data::Input;
 use crate::error::brief;
-use ndarray::ArrayView2;
+use ndarray::{ArrayView1, ArrayView2};
 
-/// The correlation with their starts above which the final chains have not mixed.
-const STUCK: f64 = 0.5;
-/// A posterior presses on an edge if its median is within so many sds of it. That is 1.12 for a
-/// normal distribution that is cut at its peak, and 1.73 for a uniform one.
-const PRESSING: f64 = 1.15;
+/// A posterior presses on an edge if the fifth of it that is next to the edge is its densest, to
+/// within this factor for the noise of sampling.
+const PRESSING: f64 = 1.1;
 /// A setting is beyond the runs if it is out by this share of their range.
 const BEYOND: f64 = 0.1;
 
@@ -42,13 +40,15 @@ pub fn is_far_off(likelihood: &Likelihood, fit: ArrayView2<f64>, noise: &[f64]) 
     2.0 * out > count || misses > 4.0 * count + allowed
 }
 
-fn pressing(input: &Input, own: &Inferred) -> Option<String> {
-    let is_informed = own.narrowing < 0.9;
-    let sides =
-        [("low", input.low, own.median - input.low), ("high", input.high, input.high - own.median)];
+fn pressing(input: &Input, own: &Inferred, draws: ArrayView1<f64>) -> Option<String> {
+    let mut sorted = draws.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let [a, b, c, d] = [1, 2, 3, 4].map(|fifth| sorted[fifth * sorted.len() / 5]);
+    let sides = [("low", input.low, a - input.low), ("high", input.high, input.high - d)];
     let (side, edge, gap) = if sides[0].2 < sides[1].2 { sides[0] } else { sides[1] };
-    let is_near = gap < 0.0 || (is_informed && gap < PRESSING * own.sd);
-    (is_near && input.levels.is_empty() && own.sd > 0.0).then(|| {
+    let is_near = own.narrowing < 0.9 && gap < PRESSING * (b - a).min(c - b).min(d - c);
+    let is_beyond = c < input.low || b > input.high;
+    ((is_near || is_beyond) && input.levels.is_empty() && own.sd > 0.0).then(|| {
         format!(
             "the posterior of '{}' presses on the {side} edge of the runs, {}: its value may lie \
              beyond them, so add runs there and widen its distribution",
@@ -93,12 +93,12 @@ fn understated(data: &Measurements) -> Option<String> {
     })
 }
 
-/// The warnings about a calibration whose final chains kept some `memory` of their starts.
+/// The warnings about a calibration.
 pub fn warnings(
     inputs: &[Input],
     data: &Measurements,
     found: &Calibrated,
-    memory: f64,
+    has_converged: bool,
 ) -> Vec<String> {
     let mut all = Vec::new();
     if !found.is_explained {
@@ -109,16 +109,15 @@ pub fn warnings(
                 .to_string(),
         );
     }
-    if memory > STUCK {
-        all.push(format!(
-            "the sampler has not converged: its draws keep a correlation of {memory:.2} with their \
-             starts. Compare another seed, or fix an input that the measurements cannot tell from \
-             another"
-        ));
+    if !has_converged {
+        all.push(
+            "the sampler has not converged, so the intervals may be too narrow or miss a mode: \
+             compare another seed, or fix an input that the measurements cannot tell from another"
+                .to_string(),
+        );
     }
-    all.extend(
-        data.inferred.iter().zip(&found.inferred).filter_map(|(&k, own)| pressing(&inputs[k], own)),
-    );
+    let each = data.inferred.iter().zip(&found.inferred).zip(found.draws.columns());
+    all.extend(each.filter_map(|((&k, own), draws)| pressing(&inputs[k], own, draws)));
     let count: f64 = data.all_cells().map(|cell| cell.count).sum();
     let free = found.inferred.iter().filter(|own| own.sd > 0.0).count();
     if !data.has_sds() && count <= free as f64 && data.all_cells().all(|cell| cell.count == 1.0) {

@@ -5,7 +5,7 @@
 //! function of a standard normal score, which the sampler draws with those of the inputs.
 
 use super::channels::Channel;
-use super::measurements::Measurements;
+use super::measurements::{Cell, Measurements};
 use super::simulator::Simulator;
 use crate::data::Input;
 use crate::emulator::Emulator;
@@ -137,13 +137,12 @@ impl Errors {
             // Group 0 is of the outputs with few measurements, if any has few.
             let mut next =
                 usize::from(counts.iter().any(|&count: &f64| count > 0.0 && count < ENOUGH));
-            let scale =
-                |((one, cells), count): ((&Emulator, &Vec<&super::measurements::Cell>), f64)| {
-                    let group = if count < ENOUGH { 0 } else { next };
-                    next += usize::from(count >= ENOUGH);
-                    let level = root_mean_square(cells.iter().map(|cell| cell.mean));
-                    Scale::new(spread(one), level, one.response.log, group)
-                };
+            let scale = |((one, cells), count): ((&Emulator, &Vec<&Cell>), f64)| {
+                let group = if count < ENOUGH { 0 } else { next };
+                next += usize::from(count >= ENOUGH);
+                let level = root_mean_square(cells.iter().map(|cell| cell.mean));
+                Scale::new(spread(one), level, one.response.log, group)
+            };
             (outputs.iter().zip(&cells).zip(counts).map(scale).collect(), measured().count())
         };
         let shows_shape = data.all_cells().count() as f64 >= 2.0 * ENOUGH * units as f64;

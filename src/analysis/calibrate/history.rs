@@ -10,7 +10,7 @@ use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 /// The points from the prior, and from around the posterior, which find a small share.
-const POINTS: [usize; 2] = [1024, 512];
+const POINTS: [usize; 2] = [512, 512];
 /// The factors by which the posterior is widened for those.
 const WIDER: [f64; 3] = [2.0, 4.0, 8.0];
 

@@ -104,8 +104,8 @@ fn gram_factor(exec: &Exec, columns: &Matrix, ridge: f64) -> Result<Option<Chole
 }
 
 impl Particle<'_> {
-    /// The correlations between places and sites of the coefficient of each of `width` shapes, of
-    /// which the first `emulated` are the emulator's. There are none if there is only one place.
+    /// The correlations between places and sites of the coefficient of a shape, where
+    /// the first `emulated` are the emulator's. There are none if there is only one place.
     pub fn correlations(&self, shape: usize, emulated: usize) -> Option<&Matrix> {
         let (scores, remainder, discrepancy) = &self.correlations;
         if shape < emulated {
@@ -190,6 +190,7 @@ impl<'a> Likelihood<'a> {
             let (forecast, alone) =
                 (self.simulator.forecast(points.view(), (size, sites))?, Exec::new(Some(1), None));
             let each = |(i, z): (usize, &Vec<f64>)| {
+                exec.poll()?;
                 let (sizes, own) =
                     (self.errors.sizes(&z[self.law.len()..]), &forecast.correlations[i]);
                 // What a basis leaves out is taken to be as smooth as its scores are on average.
@@ -236,7 +237,7 @@ impl<'a> Likelihood<'a> {
     fn whiten(&self, particle: &Particle, site: usize) -> Result<(Matrix, f64)> {
         let Linearised { values, variances: mut weights, mut columns } =
             self.linearise(particle, &self.readings[site], site)?;
-        let (last, mut penalty) = (columns.cols() - 1, 0.0);
+        let (last, mut penalty, mut product) = (columns.cols() - 1, 0.0, 1.0_f64);
         for (i, cell) in self.data.cells[site].iter().enumerate() {
             let scale = &self.errors.scales[self.data.channels[cell.channel].output];
             let noise = match cell.sd {
@@ -251,13 +252,17 @@ impl<'a> Likelihood<'a> {
                 }
             };
             weights[i] = (weights[i] + noise).sqrt().recip();
-            penalty -= 2.0 * (weights[i] * scale.unit).ln();
+            // One logarithm serves many weights.
+            product *= weights[i] * scale.unit;
+            if !(1e-100..1e100).contains(&product) {
+                (penalty, product) = (penalty - 2.0 * product.ln(), 1.0);
+            }
             columns[(i, last)] = cell.mean - values[i];
         }
         for k in 0..=last {
             columns.column_mut(k).iter_mut().zip(&weights).for_each(|(entry, w)| *entry *= w);
         }
-        Ok((columns, penalty))
+        Ok((columns, penalty - 2.0 * product.ln()))
     }
 
     /// Reduces the measurements and factorises their covariance, unless that is past doubles.

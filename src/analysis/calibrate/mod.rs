@@ -16,7 +16,7 @@ mod simulator;
 
 use crate::data::zeros;
 use crate::error::{Result, ensure};
-use crate::inputs::Law;
+use crate::inputs::{Distribution, Law};
 use crate::numeric::exec::Exec;
 pub use channels::Channel;
 use errors::Errors;
@@ -31,17 +31,17 @@ pub use simulator::Simulator;
 /// The most inputs that are inferred.
 pub const MAX_INFERRED: usize = 100;
 /// The most outputs that may have a model each.
-pub const MAX_SEPARATE: usize = 1000;
+pub const MAX_SEPARATE: usize = 256;
 /// The draws, unless more or fewer are asked for.
-pub const DEFAULT_DRAWS: usize = 1000;
+pub const DEFAULT_DRAWS: usize = 2000;
 /// The most draws that predictions rest on, and that the fit to the measurements does.
-const PREDICTING: [usize; 2] = [2000, 250];
+const PREDICTING: [usize; 2] = [1000, 200];
 /// The Bayes factor from which a discrepancy is needed.
 const NEEDED: f64 = 2.0;
 /// A first estimate of that factor under this settles that none is.
 const HOPELESS: f64 = 0.3;
 /// The draws that the first estimate takes.
-const SCREENED: usize = 512;
+const SCREENED: usize = 384;
 
 /// Whether the real system may differ from the simulator at its best inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -90,8 +90,6 @@ pub struct Request<'a> {
 pub struct Inferred {
     /// Its mean.
     pub mean: f64,
-    /// Its median.
-    pub median: f64,
     /// Its standard deviation.
     pub sd: f64,
     /// The ends of its central interval.
@@ -138,7 +136,7 @@ fn summarise(draws: ArrayView1<f64>, prior: [f64; 2], level: f64) -> Inferred {
     let interval = predict::interval(&mut draws.to_vec(), level);
     let ratio = (interval[1] - interval[0]) / (prior[1] - prior[0]);
     let narrowing = if ratio.is_finite() { ratio } else { 1.0 };
-    Inferred { mean, median: median(draws.to_vec()), sd, interval, prior, narrowing }
+    Inferred { mean, sd, interval, prior, narrowing }
 }
 
 /// A quick estimate of the Bayes factor of a discrepancy: the mean ratio of the likelihoods with
@@ -167,7 +165,9 @@ fn choose<'a>(
         let sampler = Sampler::temper(&|all| own.logs(exec, all), own.size(), request.seed)?;
         Ok((own, sampler))
     };
-    if request.discrepancy != Discrepancy::Auto {
+    // Lone values of unrelated outputs cannot tell a discrepancy from an unknown error.
+    let is_lone = data.y.nrows() == 1 && request.grid.is_none() && !data.has_sds();
+    if request.discrepancy != Discrepancy::Auto || is_lone {
         return temper(form(request.discrepancy == Discrepancy::Estimate)?);
     }
     let (biased, mut plain) = (form(true)?, temper(form(false)?)?);
@@ -212,6 +212,7 @@ pub fn calibrate<'a>(
     exec.plan((4000 * (size + 4) + 8 * request.draws) as f64);
     let (likelihood, mut sampler) = choose(exec, (simulator, data), request)?;
     let drawn = sampler.draw(&|all| likelihood.logs(exec, all), request.draws)?;
+    let has_converged = drawn.has_converged();
     let particles = Vec::from_iter(drawn.states.into_iter().map(|state| state.z));
     let leading = |count: usize| &particles[..count.min(particles.len())];
     let at_sites = (data.sites.view(), &data.channels[..]);
@@ -226,19 +227,18 @@ pub fn calibrate<'a>(
     let typical = Vec::from_iter(typical);
     let (measurement_sd, discrepancy_sd) = error_sds(&likelihood, &typical);
     let share =
-        history::not_ruled_out(exec, &likelihood, (&sampler.proposal(), &typical), request.seed)?;
+        history::not_ruled_out(exec, &likelihood, (&drawn.proposal, &typical), request.seed)?;
     let limit = history::cutoff(data.all_cells().count());
     let misfits = likelihood.misfits(exec, leading(PREDICTING[1] / 2))?;
     let is_explained = (share > 0.0 || misfits.iter().any(|misfit| misfit.chi_square <= limit))
         && !doubts::is_far_off(&likelihood, fit.simulator.view(), &measurement_sd);
     let draws = likelihood.inputs(&particles)?;
-    let summary = |(column, law): (_, &crate::inputs::Distribution)| {
+    let summary = |(column, law): (_, &Distribution)| {
         summarise(column, [-level, level].map(|side| law.quantile(0.5 + side / 2.0)), level)
     };
     let mut found = Calibrated {
         inferred: draws.columns().into_iter().zip(request.law.iter()).map(summary).collect(),
-        effective_draws: (request.draws as f64 * (1.0 - drawn.memory) / (1.0 + drawn.memory))
-            .max(1.0),
+        effective_draws: drawn.effective,
         not_ruled_out: if is_explained { share } else { 0.0 },
         prediction: prediction.transpose()?,
         warnings: Vec::new(),
@@ -249,7 +249,7 @@ pub fn calibrate<'a>(
         fit,
     };
     let inputs = &simulator.outputs[0].runs.inputs;
-    found.warnings = doubts::warnings(inputs, data, &found, drawn.memory);
+    found.warnings = doubts::warnings(inputs, data, &found, has_converged);
     let asked = request.points.filter(|_| !data.set.is_empty());
     found.warnings.extend(
         asked.into_iter().flat_map(|all| doubts::beyond(inputs, &data.set, ("points", all.view()))),

@@ -3,18 +3,26 @@
 //! Since each move is reversible with respect to the mixture q, a sampler of p accepts it with the
 //! ratio of p / q at its two ends.
 
-use crate::numeric::simd::{add_scaled, dot};
 use rand::{Rng, RngExt};
 use rand_distr::{ChiSquared, StandardNormal};
 use statrs::function::gamma::ln_gamma;
 
-/// The most times that the particles are halved, which gives up to 32 components.
-const DEPTH: usize = 5;
+/// The most times that the particles are halved, which gives up to 64 components.
+const DEPTH: usize = 6;
 /// Rounds of expectation-maximisation, which soften the cuts between components.
 const SOFTENINGS: usize = 2;
 
 /// A point and its weight.
 pub type Weighted<'a> = (&'a [f64], f64);
+
+/// The vectors here are so short that choosing an instruction set would cost more than the sum.
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn add_scaled(y: &mut [f64], scale: f64, x: &[f64]) {
+    y.iter_mut().zip(x).for_each(|(y, x)| *y += scale * x);
+}
 
 /// Kish's effective number of some weights.
 fn effective(weights: impl Iterator<Item = f64>) -> f64 {
@@ -30,6 +38,7 @@ pub fn normals(count: usize, random: &mut impl Rng) -> Vec<f64> {
 #[derive(Clone)]
 struct Component {
     weight: f64,
+    log_weight: f64,
     /// The effective number of the points that it rests on.
     count: f64,
     mean: Vec<f64>,
@@ -42,7 +51,7 @@ struct Component {
 impl Component {
     fn new((weight, count): (f64, f64), mean: Vec<f64>, root: Vec<Vec<f64>>) -> Self {
         let log_volume = root.iter().map(|row| row[row.len() - 1].ln()).sum();
-        Self { weight, count, mean, root, log_volume }
+        Self { weight, log_weight: weight.ln(), count, mean, root, log_volume }
     }
 
     fn fit(points: &[Weighted]) -> Self {
@@ -77,7 +86,7 @@ impl Component {
     fn merit(&self) -> f64 {
         let size = self.mean.len() as f64;
         let optimism = size * (size + 3.0) / 2.0 / (self.count - size - 2.0).max(1.0);
-        self.weight * (self.weight.ln() - self.log_volume - optimism)
+        self.weight * (self.log_weight - self.log_volume - optimism)
     }
 
     /// The squared Mahalanobis distance of a point.
@@ -165,13 +174,26 @@ pub struct Proposal {
     /// The degrees of freedom. They grow with the dimension, so that the spread of the distance
     /// from the centre stays a fixed factor wider than a normal distribution's.
     freedom: f64,
+    /// The log of the ratio of the Student density's normalising constant to the normal one's.
+    constant: f64,
 }
 
 impl Proposal {
+    fn new(mut components: Vec<Component>, freedom: f64) -> Self {
+        let total: f64 = components.iter().map(|one| one.weight).sum();
+        for one in &mut components {
+            one.weight /= total;
+            one.log_weight = one.weight.ln();
+        }
+        let (half, size) = (freedom / 2.0, components[0].mean.len() as f64 / 2.0);
+        let constant = ln_gamma(half + size) - ln_gamma(half) - size * half.ln();
+        Self { components, freedom, constant }
+    }
+
     /// Fits points whose weights sum to 1.
     pub fn fit(points: &[Weighted]) -> Self {
-        let freedom = 4.0 + 2.0 * points[0].0.len() as f64;
-        let mut this = Self { components: split(points, Component::fit(points), DEPTH), freedom };
+        let components = split(points, Component::fit(points), DEPTH);
+        let mut this = Self::new(components, 4.0 + 2.0 * points[0].0.len() as f64);
         for _ in 0..if this.components.len() > 1 { SOFTENINGS } else { 0 } {
             let mut members = vec![Vec::new(); this.components.len()];
             for &(z, w) in points {
@@ -183,13 +205,12 @@ impl Proposal {
                 *old = new.filter(Component::is_sound).unwrap_or_else(|| old.clone());
             }
         }
-        this.normalised()
+        Self::new(this.components, this.freedom)
     }
 
-    fn normalised(mut self) -> Self {
-        let total: f64 = self.components.iter().map(|one| one.weight).sum();
-        self.components.iter_mut().for_each(|one| one.weight /= total);
-        self
+    /// The number of its components.
+    pub fn components(&self) -> usize {
+        self.components.len()
     }
 
     /// The law of the first `size` coordinates, widened by each of some factors in equal parts.
@@ -199,18 +220,20 @@ impl Proposal {
             Component::new((one.weight, one.count), one.mean[..size].to_vec(), rows.collect())
         };
         let all = self.components.iter().flat_map(|one| factors.iter().map(|&by| widened(one, by)));
-        Self { components: all.collect(), freedom: self.freedom }.normalised()
+        Self::new(all.collect(), self.freedom)
     }
 
     /// The log density at a point but for a constant, and each component's share of the density.
     fn shares(&self, z: &[f64]) -> (f64, Vec<f64>) {
         let power = (self.freedom + z.len() as f64) / 2.0;
         let log = |one: &Component| {
-            one.weight.ln() - one.log_volume - power * (one.distance(z) / self.freedom).ln_1p()
+            one.log_weight - one.log_volume - power * (1.0 + one.distance(z) / self.freedom).ln()
         };
         let mut shares = Vec::from_iter(self.components.iter().map(log));
         let most = shares.iter().copied().fold(f64::MIN, f64::max);
-        shares.iter_mut().for_each(|share| *share = (*share - most).exp());
+        // Most components are far away, and their exponentials would be slow to underflow.
+        let relative = |log: f64| if log > most - 40.0 { (log - most).exp() } else { 0.0 };
+        shares.iter_mut().for_each(|share| *share = relative(*share));
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
         (most + total.ln(), shares)
@@ -218,9 +241,7 @@ impl Proposal {
 
     /// The log of its density over that of the standard normal distribution.
     pub fn log_ratio(&self, z: &[f64]) -> f64 {
-        let (half, size) = (self.freedom / 2.0, z.len() as f64 / 2.0);
-        let constant = ln_gamma(half + size) - ln_gamma(half) - size * half.ln();
-        self.shares(z).0 + constant + 0.5 * dot(z, z)
+        self.shares(z).0 + self.constant + 0.5 * dot(z, z)
     }
 
     fn pick(&self, shares: impl Iterator<Item = f64>, random: &mut impl Rng) -> &Component {

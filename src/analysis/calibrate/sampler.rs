@@ -17,8 +17,10 @@ const KEPT: f64 = 0.4;
 const MAX_STAGES: usize = 200;
 /// The fewest and the most steps at one power, and the correlation with the start that ends them.
 const STAGE: (usize, usize, f64) = (2, 10, 0.35);
-/// The same for the final chains, in their worst coordinate.
-const FINAL: (usize, usize, f64) = (2, 120, 0.15);
+/// The final chains stop once their starts add under this share to the variance of a mean...
+const INHERITED: f64 = 0.15;
+/// ...or once they have made so many proposals, and at least two fits of the mixture.
+const BUDGET: usize = 200_000;
 /// The steps of the final chains between fits of the proposal.
 const REFIT: usize = 6;
 /// The share of local steps that should be accepted.
@@ -44,16 +46,28 @@ pub struct Sampler {
     /// The length of a local step, and the share of steps that are independent draws instead.
     stride: f64,
     independent: f64,
-    /// Whether the powers ran out before they reached 1.
-    is_forced: bool,
+    /// The variance of a mean over the pool, relative to that of one draw. Reweighting adds to it,
+    /// and moves keep a share of it that is the square of their correlation with their starts.
+    variance: f64,
     random: Xoshiro256PlusPlus,
 }
 
 /// Draws from the posterior, in random order.
 pub struct Draws {
     pub states: Vec<State>,
+    /// The mixture that fits them.
+    pub proposal: Proposal,
     /// The greatest correlation of any coordinate with its value before the final chains ran.
     pub memory: f64,
+    /// About how many independent draws they are worth, in that coordinate.
+    pub effective: f64,
+}
+
+impl Draws {
+    /// Whether the chains moved, and the draws are worth enough to place a 5% quantile.
+    pub fn has_converged(&self) -> bool {
+        self.memory < 0.9 && self.effective >= (self.states.len() as f64 / 2.0).min(200.0)
+    }
 }
 
 /// The correlation between the chains' starts and their present states, in each coordinate.
@@ -74,15 +88,16 @@ fn memories(starts: &[State], chains: &[State]) -> Vec<f64> {
 }
 
 impl Sampler {
-    /// The chains at each power. A covariance needs points in proportion to its order.
-    fn chains(size: usize) -> usize {
-        (24 * size).max(288)
+    /// The chains at each power, given the components of the proposal. Each of those needs points
+    /// in proportion to the dimension, and enough to be halved if it holds two modes.
+    fn chains(size: usize, components: usize) -> usize {
+        (12 * (size + 4) * components).clamp((24 * size).max(288), 4096)
     }
 
     /// Takes the prior in `size` dimensions to the posterior.
     pub fn temper(likelihood: LogLikelihood, size: usize, seed: u64) -> Result<Self> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let count = 4 * Self::chains(size);
+        let count = 4 * Self::chains(size, 1);
         let points = Vec::from_iter((0..count).map(|_| normals(size, &mut random)));
         let states = likelihood(&points)?.into_iter().zip(points);
         let states = states.map(|(log_likelihood, z)| State { z, log_likelihood });
@@ -93,12 +108,10 @@ impl Sampler {
             Numerical,
             "the measurements have no likelihood anywhere in the prior: check their units"
         );
-        let (power, log_evidence, stride, independent, is_forced) = (0.0, 0.0, 0.7, 1.0, false);
-        let mut this = Self { pool, power, log_evidence, stride, independent, is_forced, random };
+        let (power, log_evidence, stride, independent, variance) = (0.0, 0.0, 0.7, 1.0, 0.0);
+        let mut this = Self { pool, power, log_evidence, stride, independent, variance, random };
         for stage in 1..=MAX_STAGES {
-            let next = this.next_power();
-            this.is_forced = stage == MAX_STAGES && next < 1.0;
-            this.reweigh(if this.is_forced { 1.0 } else { next });
+            this.reweigh(if stage < MAX_STAGES { this.next_power() } else { 1.0 });
             if this.power == 1.0 {
                 break;
             }
@@ -139,13 +152,14 @@ impl Sampler {
         let weights = Vec::from_iter(factors.zip(&self.pool).map(|(factor, one)| factor * one.1));
         let total: f64 = weights.iter().sum();
         self.pool.iter_mut().zip(weights).for_each(|(one, weight)| one.1 = weight / total);
+        self.variance += self.pool.iter().map(|one| one.1 * one.1).sum::<f64>();
         let slight = 1e-3 / self.pool.len() as f64;
         self.pool.retain(|one| one.1 > slight);
         (self.power, self.log_evidence) = (power, self.log_evidence + log_greatest + total.ln());
     }
 
     /// The mixture that fits the present states.
-    pub fn proposal(&self) -> Proposal {
+    fn proposal(&self) -> Proposal {
         Proposal::fit(&Vec::from_iter(self.pool.iter().map(|(state, w)| (&state.z[..], *w))))
     }
 
@@ -162,12 +176,13 @@ impl Sampler {
         states
     }
 
-    /// One Metropolis-Hastings step of every chain. Returns which of them moved.
+    /// One Metropolis-Hastings step of every chain, whose [`Proposal::log_ratio`]s are kept in
+    /// `ratios`. Returns which of them moved.
     fn step(
         &mut self,
         likelihood: LogLikelihood,
         proposal: &Proposal,
-        chains: &mut [State],
+        (chains, ratios): (&mut [State], &mut [f64]),
     ) -> Result<Vec<bool>> {
         let propose = |state: &State| match self.random.random_bool(self.independent) {
             true => (true, proposal.draw(&mut self.random)),
@@ -176,14 +191,14 @@ impl Sampler {
         let (kinds, points): (Vec<bool>, Vec<Vec<f64>>) = chains.iter().map(propose).unzip();
         let proposed = likelihood(&points)?.into_iter().zip(points);
         let (mut counts, mut moved) = ([[0.0; 2]; 2], Vec::new());
-        for ((state, (log_likelihood, z)), is_independent) in
-            chains.iter_mut().zip(proposed).zip(kinds)
+        for (((state, ratio), (log_likelihood, z)), is_independent) in
+            chains.iter_mut().zip(ratios).zip(proposed).zip(kinds)
         {
-            let gain = self.power * (log_likelihood - state.log_likelihood)
-                + (proposal.log_ratio(&state.z) - proposal.log_ratio(&z));
+            let new_ratio = proposal.log_ratio(&z);
+            let gain = self.power * (log_likelihood - state.log_likelihood) + (*ratio - new_ratio);
             let is_accepted = self.random.random::<f64>().ln() < gain;
             if is_accepted {
-                *state = State { z, log_likelihood };
+                (*state, *ratio) = (State { z, log_likelihood }, new_ratio);
             }
             counts[usize::from(is_independent)][usize::from(is_accepted)] += 1.0;
             moved.push(is_accepted);
@@ -199,15 +214,16 @@ impl Sampler {
     fn run(
         &mut self,
         likelihood: LogLikelihood,
-        chains: &mut [State],
+        (proposal, chains): (&Proposal, &mut [State]),
         mut is_done: impl FnMut(usize, &[State]) -> bool,
     ) -> Result<()> {
         /// The most chains whose states are kept.
-        const POOLED: usize = 2048;
-        let (proposal, mut pool) = (self.proposal(), Vec::<(State, f64)>::new());
+        const POOLED: usize = 4096;
+        let mut pool = Vec::<(State, f64)>::new();
         let mut places = vec![0; chains.len().min(POOLED)];
+        let mut ratios = Vec::from_iter(chains.iter().map(|state| proposal.log_ratio(&state.z)));
         for steps in 1.. {
-            let moved = self.step(likelihood, &proposal, chains)?;
+            let moved = self.step(likelihood, proposal, (chains, &mut ratios))?;
             for ((place, state), moved) in places.iter_mut().zip(&*chains).zip(moved) {
                 if moved || steps == 1 {
                     *place = pool.len();
@@ -226,29 +242,42 @@ impl Sampler {
     }
 
     fn rejuvenate(&mut self, likelihood: LogLikelihood) -> Result<()> {
-        let starts = self.resample(Self::chains(self.pool[0].0.z.len()));
-        self.run(likelihood, &mut starts.clone(), |steps, chains| {
+        let proposal = self.proposal();
+        let starts = self.resample(Self::chains(self.pool[0].0.z.len(), proposal.components()));
+        let mut worst = 1.0;
+        self.run(likelihood, (&proposal, &mut starts.clone()), |steps, chains| {
             let all = memories(&starts, chains);
+            worst = all.iter().copied().fold(0.0, f64::max);
             let typical = all.iter().sum::<f64>() / all.len() as f64;
             steps >= STAGE.1 || (steps >= STAGE.0 && typical < STAGE.2)
-        })
+        })?;
+        self.variance = worst * worst * self.variance + worst / starts.len() as f64;
+        Ok(())
     }
 
     /// Draws so many states, each the end of a chain that has forgotten its start if it could.
     pub fn draw(&mut self, likelihood: LogLikelihood, count: usize) -> Result<Draws> {
-        let starts = self.resample(count.max(2 * Self::chains(self.pool[0].0.z.len())));
+        let (mut proposal, size) = (self.proposal(), self.pool[0].0.z.len());
+        let least = Self::chains(size, proposal.components()).max(2 * Self::chains(size, 1));
+        let starts = self.resample(count.max(least));
         let (mut states, mut memory, mut taken) = (starts.clone(), 1.0, 0);
-        let is_over =
-            |taken: usize, memory: f64| taken >= FINAL.1 || (taken >= FINAL.0 && memory < FINAL.2);
+        // A correlation within the noise of its estimate is as good as none.
+        let enough = (INHERITED / count as f64 / self.variance).max(6.0 / starts.len() as f64);
+        let most = (BUDGET / starts.len()).max(2 * REFIT);
+        let is_over = |taken: usize, memory: f64| {
+            taken >= most || (taken >= STAGE.0 && memory < enough.sqrt().min(STAGE.2))
+        };
         while !is_over(taken, memory) {
-            self.run(likelihood, &mut states, |steps, chains| {
+            self.run(likelihood, (&proposal, &mut states), |steps, chains| {
                 taken += 1;
                 memory = memories(&starts, chains).into_iter().fold(0.0, f64::max);
                 steps >= REFIT || is_over(taken, memory)
             })?;
+            proposal = self.proposal();
         }
         states.truncate(count);
-        Ok(Draws { states, memory: if self.is_forced { 1.0 } else { memory } })
+        let effective = (memory * memory * self.variance + 1.0 / count as f64).recip();
+        Ok(Draws { states, proposal, memory, effective })
     }
 }
 
@@ -285,9 +314,24 @@ mod tests {
     }
 
     #[test]
+    fn eight_narrow_modes_all_survive() {
+        let (_, draws) = sample(4, |z| z[..3].iter().map(|z| -5e5 * (z.abs() - 0.6).powi(2)).sum());
+        for corner in 0..8 {
+            let is_there = |z: &[f64]| (0..3).all(|k| (z[k] > 0.0) == (corner >> k & 1 == 1));
+            assert!((8.0 * mean(&draws, |z| f64::from(is_there(z))) - 1.0).abs() < 0.3);
+        }
+    }
+
+    #[test]
+    fn chains_that_cannot_move_say_so() {
+        let (_, draws) = sample(2, |z| -1e9 * (1e9 * z[0] * z[1]).sin().powi(2));
+        assert!(!draws.has_converged(), "{} {}", draws.memory, draws.effective);
+    }
+
+    #[test]
     fn a_thin_ring_is_covered_evenly() {
         let (_, draws) = sample(2, |z| -0.5 * ((z[0].hypot(z[1]) - 1.0) / 0.003).powi(2));
-        assert!(draws.memory < 0.3, "{}", draws.memory);
+        assert!(draws.effective > 1000.0, "{}", draws.effective);
         assert!(mean(&draws, |z| z[0]).abs() < 0.08 && mean(&draws, |z| z[1]).abs() < 0.08);
         assert!((mean(&draws, |z| z[0] * z[0]) - 0.5).abs() < 0.04);
     }
