@@ -62,6 +62,7 @@ class Case:
 
     def calibrate(self, y: Array, **options: Any) -> gpemu.Report:
         options["distributions"] = [("uniform", (0, 1))] * self.table[0].shape[1]
+        options.setdefault("samples", 1000)
         if self.settings is None:
             return self.model.calibrate(NOTHING, y, **options)
         x = np.repeat(self.settings, self.repeats)
@@ -144,17 +145,17 @@ def bias(case: Case, trials: int) -> Row:
     return [case.name, percent(held["auto"]), percent(added), percent(held["none"])]
 
 
-def own_speed(case: Case, y: Array, seeds: int = 12) -> tuple[float, float]:
-    """Return the seconds for 1,000 draws, and their worth from the scatter of their means."""
+def own_speed(case: Case, y: Array, samples: int, seeds: int) -> tuple[float, float]:
+    """Return the seconds for so many draws, and their worth from the scatter of their means."""
     times, means, variances = [], [], []
     for seed in range(seeds):
         start = time.perf_counter()
-        draws = case.calibrate(y, measurement_sd=case.sd, seed=seed)["draws"]
+        draws = case.calibrate(y, measurement_sd=case.sd, samples=samples, seed=seed)["draws"]
         times.append(time.perf_counter() - start)
         means.append(draws.mean(axis=0))
         variances.append(draws.var(axis=0))
     worth = 1 / np.mean(np.var(means, axis=0, ddof=1) / np.mean(variances, axis=0))
-    return float(np.median(times)), min(1000.0, float(worth))
+    return float(np.median(times)), float(min(samples, worth))
 
 
 def worth_of_chains(chains: Array) -> float:
@@ -229,10 +230,10 @@ def speed(case: Case, peers: bool) -> Row:
     random = np.random.default_rng(2)
     y = case.measure(case.at(random.uniform(0.2, 0.8, case.unknown), None), random)
     case.calibrate(y)
-    seconds, worth = own_speed(case, y)
-    row: Row = [case.name, case.unknown, seconds, worth, worth / seconds]
+    found = [own_speed(case, y, *size) for size in ((1000, 1), (2000, 8), (10000, 8))]
+    row: Row = [case.name, found[0][0], *(worth / seconds for seconds, worth in found[1:])]
     if not peers:
-        return [*row, None, None, None]
+        return [*row, None, None]
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
         rates = emcee_speed(case, y), surmise_speed(case, y, "directbayeswoodbury")
