@@ -239,6 +239,23 @@ fn several_outputs_are_matched_by_name_and_each_has_its_own_error() {
 }
 
 #[test]
+fn failed_runs_and_a_sentinel_do_no_harm() {
+    let x = latin(30, 2, 1);
+    let mut y = run(&x, smooth);
+    (y[(3, 0)], y[(8, 0)]) = (f64::NAN, -9999.0);
+    let model = fit(&x, &y, &with(|o| o.fit.failed_runs = Some(true)));
+    let settings = latin(12, 1, 2);
+    let y = settings.mapv(|x| (4.0 * x).sin() + 0.36) + noise(12, 1, 0.02, 3);
+    let found = calibrate(
+        &model,
+        &settings,
+        &y,
+        &set_first(with(|o| o.calibrate.discrepancy = Discrepancy::None)),
+    );
+    assert!((found.inferred[0].mean - 0.6).abs() < 0.02 && found.measurement_sd[0] < 0.04);
+}
+
+#[test]
 fn a_model_of_many_runs_serves_too() {
     let x = latin(60, 2, 1);
     let model = fit(&x, &run(&x, smooth), &with(|o| o.fit.solver = gpemu::fit::Solver::Vecchia));

@@ -193,7 +193,7 @@ impl Proposal {
     /// Fits points whose weights sum to 1.
     pub fn fit(points: &[Weighted]) -> Self {
         let components = split(points, Component::fit(points), DEPTH);
-        let mut this = Self::new(components, 4.0 + 2.0 * points[0].0.len() as f64);
+        let mut this = Self::new(components, 4.0 + 0.5 * points[0].0.len() as f64);
         for _ in 0..if this.components.len() > 1 { SOFTENINGS } else { 0 } {
             let mut members = vec![Vec::new(); this.components.len()];
             for &(z, w) in points {

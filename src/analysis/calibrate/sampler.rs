@@ -4,6 +4,9 @@
 //! choice of all the states that the last chains visited (Dau and Chopin's waste-free scheme), and
 //! move by a mixture that is fitted to those. All the chains step together, so the likelihood is
 //! evaluated in batches, and everything random happens on the calling thread.
+//!
+//! A mixture is too dense at the very states that it was fitted to, so chains would leave the
+//! tails too readily. The population is therefore kept in two halves, each moved by the other's.
 
 use super::proposal::{Proposal, normals};
 use crate::error::{Result, ensure};
@@ -16,7 +19,7 @@ const KEPT: f64 = 0.4;
 /// The most powers. The last is 1, whatever that costs.
 const MAX_STAGES: usize = 200;
 /// The fewest and the most steps at one power, and the correlation with the start that ends them.
-const STAGE: (usize, usize, f64) = (2, 10, 0.35);
+const STAGE: (usize, usize, f64) = (2, 10, 0.25);
 /// The final chains stop once their starts add under this share to the variance of a mean...
 const INHERITED: f64 = 0.15;
 /// ...or once they have made so many proposals, and at least two fits of the mixture.
@@ -34,6 +37,8 @@ pub type LogLikelihood<'a> = &'a dyn Fn(&[Vec<f64>]) -> Result<Vec<f64>>;
 pub struct State {
     pub z: Vec<f64>,
     pub log_likelihood: f64,
+    /// The half of the population that it descends from: 0 or 1.
+    side: usize,
 }
 
 /// Weighted states that stand for the tempered posterior.
@@ -55,7 +60,7 @@ pub struct Sampler {
 /// Draws from the posterior, in random order.
 pub struct Draws {
     pub states: Vec<State>,
-    /// The mixture that fits them.
+    /// A mixture that fits them.
     pub proposal: Proposal,
     /// The greatest correlation of any coordinate with its value before the final chains ran.
     pub memory: f64,
@@ -64,9 +69,9 @@ pub struct Draws {
 }
 
 impl Draws {
-    /// Whether the chains moved, and the draws are worth enough to place a 5% quantile.
+    /// Whether the chains forgot their starts, and the draws are worth enough to place a 5% quantile.
     pub fn has_converged(&self) -> bool {
-        self.memory < 0.9 && self.effective >= (self.states.len() as f64 / 2.0).min(200.0)
+        self.memory < 0.35 && self.effective >= (self.states.len() as f64 / 2.0).min(200.0)
     }
 }
 
@@ -87,11 +92,16 @@ fn memories(starts: &[State], chains: &[State]) -> Vec<f64> {
     (0..=size).map(memory).collect()
 }
 
+/// The greater number of components of two mixtures.
+fn components(proposals: &[Proposal; 2]) -> usize {
+    proposals[0].components().max(proposals[1].components())
+}
+
 impl Sampler {
     /// The chains at each power, given the components of the proposal. Each of those needs points
     /// in proportion to the dimension, and enough to be halved if it holds two modes.
     fn chains(size: usize, components: usize) -> usize {
-        (12 * (size + 4) * components).clamp((24 * size).max(288), 4096)
+        (20 * (size + 4) * components).clamp((24 * size).max(288), 4096)
     }
 
     /// Takes the prior in `size` dimensions to the posterior.
@@ -100,7 +110,11 @@ impl Sampler {
         let count = 4 * Self::chains(size, 1);
         let points = Vec::from_iter((0..count).map(|_| normals(size, &mut random)));
         let states = likelihood(&points)?.into_iter().zip(points);
-        let states = states.map(|(log_likelihood, z)| State { z, log_likelihood });
+        let states = states.enumerate().map(|(i, (log_likelihood, z))| State {
+            z,
+            log_likelihood,
+            side: i % 2,
+        });
         let possible = states.filter(|state| state.log_likelihood.is_finite());
         let pool = Vec::from_iter(possible.map(|state| (state, 1.0 / count as f64)));
         ensure!(
@@ -158,20 +172,30 @@ impl Sampler {
         (self.power, self.log_evidence) = (power, self.log_evidence + log_greatest + total.ln());
     }
 
-    /// The mixture that fits the present states.
-    fn proposal(&self) -> Proposal {
-        Proposal::fit(&Vec::from_iter(self.pool.iter().map(|(state, w)| (&state.z[..], *w))))
+    /// The weighted states of one side, or of both if it has died out.
+    fn side(&self, side: usize) -> impl Iterator<Item = &(State, f64)> + Clone {
+        let is_gone = !self.pool.iter().any(|one| one.0.side == side);
+        self.pool.iter().filter(move |one| is_gone || one.0.side == side)
     }
 
-    /// So many states by systematic resampling, in random order.
+    /// For each side, the mixture that fits the other.
+    fn proposals(&self) -> [Proposal; 2] {
+        [1, 0].map(|other| {
+            Proposal::fit(&Vec::from_iter(self.side(other).map(|(state, w)| (&state.z[..], *w))))
+        })
+    }
+
+    /// So many states, half from each side by systematic resampling, in random order.
     pub fn resample(&mut self, count: usize) -> Vec<State> {
-        let total: f64 = self.pool.iter().map(|one| one.1).sum();
-        let (mut due, mut states) = (self.random.random::<f64>(), Vec::with_capacity(count + 1));
-        for (state, weight) in &self.pool {
-            due += weight / total * count as f64;
-            states.resize(due as usize, state.clone());
+        let mut states = Vec::with_capacity(count + 1);
+        for (side, end) in [count / 2, count].into_iter().enumerate() {
+            let mut due = states.len() as f64 + self.random.random::<f64>();
+            let each = (end - states.len()) as f64 / self.side(side).map(|one| one.1).sum::<f64>();
+            for (state, weight) in self.side(side) {
+                due += weight * each;
+                states.resize_with((due as usize).min(end), || State { side, ..state.clone() });
+            }
         }
-        states.resize(count, self.pool[0].0.clone());
         states.shuffle(&mut self.random);
         states
     }
@@ -181,12 +205,12 @@ impl Sampler {
     fn step(
         &mut self,
         likelihood: LogLikelihood,
-        proposal: &Proposal,
+        proposals: &[Proposal; 2],
         (chains, ratios): (&mut [State], &mut [f64]),
     ) -> Result<Vec<bool>> {
         let propose = |state: &State| match self.random.random_bool(self.independent) {
-            true => (true, proposal.draw(&mut self.random)),
-            false => (false, proposal.step(&state.z, self.stride, &mut self.random)),
+            true => (true, proposals[state.side].draw(&mut self.random)),
+            false => (false, proposals[state.side].step(&state.z, self.stride, &mut self.random)),
         };
         let (kinds, points): (Vec<bool>, Vec<Vec<f64>>) = chains.iter().map(propose).unzip();
         let proposed = likelihood(&points)?.into_iter().zip(points);
@@ -194,11 +218,11 @@ impl Sampler {
         for (((state, ratio), (log_likelihood, z)), is_independent) in
             chains.iter_mut().zip(ratios).zip(proposed).zip(kinds)
         {
-            let new_ratio = proposal.log_ratio(&z);
+            let new_ratio = proposals[state.side].log_ratio(&z);
             let gain = self.power * (log_likelihood - state.log_likelihood) + (*ratio - new_ratio);
             let is_accepted = self.random.random::<f64>().ln() < gain;
             if is_accepted {
-                (*state, *ratio) = (State { z, log_likelihood }, new_ratio);
+                (*state, *ratio) = (State { z, log_likelihood, side: state.side }, new_ratio);
             }
             counts[usize::from(is_independent)][usize::from(is_accepted)] += 1.0;
             moved.push(is_accepted);
@@ -214,16 +238,17 @@ impl Sampler {
     fn run(
         &mut self,
         likelihood: LogLikelihood,
-        (proposal, chains): (&Proposal, &mut [State]),
+        (proposals, chains): (&[Proposal; 2], &mut [State]),
         mut is_done: impl FnMut(usize, &[State]) -> bool,
     ) -> Result<()> {
         /// The most chains whose states are kept.
         const POOLED: usize = 4096;
         let mut pool = Vec::<(State, f64)>::new();
         let mut places = vec![0; chains.len().min(POOLED)];
-        let mut ratios = Vec::from_iter(chains.iter().map(|state| proposal.log_ratio(&state.z)));
+        let mut ratios =
+            Vec::from_iter(chains.iter().map(|state| proposals[state.side].log_ratio(&state.z)));
         for steps in 1.. {
-            let moved = self.step(likelihood, proposal, (chains, &mut ratios))?;
+            let moved = self.step(likelihood, proposals, (chains, &mut ratios))?;
             for ((place, state), moved) in places.iter_mut().zip(&*chains).zip(moved) {
                 if moved || steps == 1 {
                     *place = pool.len();
@@ -242,10 +267,10 @@ impl Sampler {
     }
 
     fn rejuvenate(&mut self, likelihood: LogLikelihood) -> Result<()> {
-        let proposal = self.proposal();
-        let starts = self.resample(Self::chains(self.pool[0].0.z.len(), proposal.components()));
+        let proposals = self.proposals();
+        let starts = self.resample(Self::chains(self.pool[0].0.z.len(), components(&proposals)));
         let mut worst = 1.0;
-        self.run(likelihood, (&proposal, &mut starts.clone()), |steps, chains| {
+        self.run(likelihood, (&proposals, &mut starts.clone()), |steps, chains| {
             let all = memories(&starts, chains);
             worst = all.iter().copied().fold(0.0, f64::max);
             let typical = all.iter().sum::<f64>() / all.len() as f64;
@@ -257,8 +282,8 @@ impl Sampler {
 
     /// Draws so many states, each the end of a chain that has forgotten its start if it could.
     pub fn draw(&mut self, likelihood: LogLikelihood, count: usize) -> Result<Draws> {
-        let (mut proposal, size) = (self.proposal(), self.pool[0].0.z.len());
-        let least = Self::chains(size, proposal.components()).max(2 * Self::chains(size, 1));
+        let (mut proposals, size) = (self.proposals(), self.pool[0].0.z.len());
+        let least = Self::chains(size, components(&proposals)).max(2 * Self::chains(size, 1));
         let starts = self.resample(count.max(least));
         let (mut states, mut memory, mut taken) = (starts.clone(), 1.0, 0);
         // A correlation within the noise of its estimate is as good as none.
@@ -268,15 +293,16 @@ impl Sampler {
             taken >= most || (taken >= STAGE.0 && memory < enough.sqrt().min(STAGE.2))
         };
         while !is_over(taken, memory) {
-            self.run(likelihood, (&proposal, &mut states), |steps, chains| {
+            self.run(likelihood, (&proposals, &mut states), |steps, chains| {
                 taken += 1;
                 memory = memories(&starts, chains).into_iter().fold(0.0, f64::max);
                 steps >= REFIT || is_over(taken, memory)
             })?;
-            proposal = self.proposal();
+            proposals = self.proposals();
         }
         states.truncate(count);
         let effective = (memory * memory * self.variance + 1.0 / count as f64).recip();
+        let [proposal, _] = proposals;
         Ok(Draws { states, proposal, memory, effective })
     }
 }
@@ -320,6 +346,17 @@ mod tests {
             let is_there = |z: &[f64]| (0..3).all(|k| (z[k] > 0.0) == (corner >> k & 1 == 1));
             assert!((8.0 * mean(&draws, |z| f64::from(is_there(z))) - 1.0).abs() < 0.3);
         }
+    }
+
+    #[test]
+    fn a_bent_ridge_keeps_its_tails() {
+        // The first three coordinates stay standard normal, and all but fix the others.
+        let (_, draws) = sample(6, |z| {
+            let ridge = |k: usize| 0.5 * z[k] + 0.25 * z[(k + 1) % 3].sin() * z[(k + 2) % 3];
+            (0..3).map(|k| 0.5 * z[k + 3].powi(2) - 50.0 * (z[k + 3] - ridge(k)).powi(2)).sum()
+        });
+        let variance = mean(&draws, |z| z[..3].iter().map(|z| z * z / 3.0).sum());
+        assert!((variance - 1.0).abs() < 0.13, "{variance}");
     }
 
     #[test]
