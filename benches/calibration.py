@@ -90,9 +90,9 @@ CASES = [
     Case("Epidemic, measured closely", epidemic, 3, 60, 0.0002, is_curve=True),
 ]
 TIMED = [
-    Case("Oscillator, 200 times", oscillator, 4, 100, 0.05, is_curve=True),
-    Case("8 sensors", lambda x: sensors(x, 8), 8, 100, 0.1),
-    Case("12 sensors", lambda x: sensors(x, 12), 12, 100, 0.1),
+    Case("Oscillator: 4 inputs, 200 times", oscillator, 4, 100, 0.05, is_curve=True),
+    Case("8 inputs, 8 sensors", lambda x: sensors(x, 8), 8, 100, 0.1),
+    Case("12 inputs, 12 sensors", lambda x: sensors(x, 12), 12, 100, 0.1),
 ]
 
 
@@ -166,7 +166,7 @@ def worth_of_chains(chains: Array) -> float:
     return float(kept.shape[0] * kept.shape[1] / np.mean(integrated_time(kept, tol=0)))
 
 
-def emcee_speed(case: Case, y: Array, steps: int = 3000) -> float:
+def emcee_speed(case: Case, y: Array, steps: int = 4000) -> float:
     """Sample with all the walkers predicted at once, by a process for each principal component."""
     import emcee
     from sklearn.gaussian_process import GaussianProcessRegressor
@@ -193,7 +193,7 @@ def emcee_speed(case: Case, y: Array, steps: int = 3000) -> float:
     return worth_of_chains(sampler.get_chain()) / (time.perf_counter() - start)
 
 
-def surmise_speed(case: Case, y: Array, method: str, draws: int = 6000) -> float:
+def surmise_speed(case: Case, y: Array, method: str, draws: int = 3000) -> float:
     """Sample with PCGP and Metropolis-Hastings, the one sampler that is not marked as research."""
     import surmise
     from surmise.calibration import calibrator
@@ -230,14 +230,14 @@ def speed(case: Case, peers: bool) -> Row:
     random = np.random.default_rng(2)
     y = case.measure(case.at(random.uniform(0.2, 0.8, case.unknown), None), random)
     case.calibrate(y)
-    found = [own_speed(case, y, *size) for size in ((1000, 1), (2000, 8), (10000, 8))]
+    found = [own_speed(case, y, *size) for size in ((1000, 2), (2000, 6), (10000, 4))]
     row: Row = [case.name, found[0][0], *(worth / seconds for seconds, worth in found[1:])]
     if not peers:
         return [*row, None, None]
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
-        rates = emcee_speed(case, y), surmise_speed(case, y, "directbayeswoodbury")
-    return [*row, *rates, worth / seconds / max(rates)]
+        rates = [surmise_speed(case, y, name) for name in ("directbayes", "directbayeswoodbury")]
+        return [*row, emcee_speed(case, y), max(rates)]
 
 
 def read(path: Path) -> tuple[list[str], Array]:
@@ -295,7 +295,7 @@ def main() -> None:
         header = ["Case", "Held", "Discrepancy added", "Held with `discrepancy=none`"]
         print_table("The real system", header, [bias(case, given.trials) for case in CASES[:3]])
     if "speed" in given.parts:
-        header = ["Case", "Inputs", "Seconds", "Worth", "gpemu", "emcee", "surmise", "Ratio"]
+        header = ["Case", "Seconds for 1,000", "Of 2,000", "Of 10,000", "emcee", "surmise"]
         print_table("Draws each second", header, [speed(case, given.peers) for case in TIMED])
     if "data" in given.parts and given.data:
         print_table("Spot welds", ["discrepancy", "RMS error", "Held"], spotweld(given.data))
