@@ -19,9 +19,10 @@ from typing import Any
 
 import gpemu
 import numpy as np
-from curves import epidemic, oscillator
 from harness import print_table
 from simulators import Array
+
+from curves import epidemic, oscillator
 
 NOTHING = np.empty((0, 0))
 Row = list[object]
