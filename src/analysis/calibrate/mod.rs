@@ -162,7 +162,8 @@ fn choose<'a>(
         Likelihood::new((simulator, data, request.law), errors)
     };
     let temper = |own: Likelihood<'a>| {
-        let sampler = Sampler::temper(&|all| own.logs(exec, all), own.size(), request.seed)?;
+        let sampler =
+            Sampler::temper(&|all| own.logs(exec, all), own.size(), (request.draws, request.seed))?;
         Ok((own, sampler))
     };
     // Lone values of unrelated outputs cannot tell a discrepancy from an unknown error.

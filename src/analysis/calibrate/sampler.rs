@@ -16,12 +16,14 @@ use rand::{RngExt, SeedableRng};
 
 /// The share of the effective sample that one rise of the power keeps.
 const KEPT: f64 = 0.4;
+/// The most chains at one power, and the most whose states are kept.
+const MOST_CHAINS: usize = 4096;
 /// The most powers. The last is 1, whatever that costs.
 const MAX_STAGES: usize = 200;
 /// The fewest and the most steps at one power, and the correlation with the start that ends them.
 const STAGE: (usize, usize, f64) = (2, 10, 0.25);
 /// The final chains stop once their starts add under this share to the variance of a mean...
-const INHERITED: f64 = 0.15;
+const INHERITED: f64 = 0.4;
 /// ...or once they have made so many proposals, and at least two fits of the mixture.
 const BUDGET: usize = 200_000;
 /// The steps of the final chains between fits of the proposal.
@@ -45,6 +47,8 @@ pub struct State {
 pub struct Sampler {
     /// Distinct states, with weights that sum to 1.
     pool: Vec<(State, f64)>,
+    /// The fewest chains at one power.
+    fewest: usize,
     power: f64,
     /// The log of the marginal likelihood at that power.
     pub log_evidence: f64,
@@ -100,14 +104,19 @@ fn components(proposals: &[Proposal; 2]) -> usize {
 impl Sampler {
     /// The chains at each power, given the components of the proposal. Each of those needs points
     /// in proportion to the dimension, and enough to be halved if it holds two modes.
-    fn chains(size: usize, components: usize) -> usize {
-        (20 * (size + 4) * components).clamp((24 * size).max(288), 4096)
+    fn chains(&self, components: usize) -> usize {
+        (20 * (self.pool[0].0.z.len() + 4) * components).clamp(self.fewest, MOST_CHAINS)
     }
 
-    /// Takes the prior in `size` dimensions to the posterior.
-    pub fn temper(likelihood: LogLikelihood, size: usize, seed: u64) -> Result<Self> {
+    /// Takes the prior in `size` dimensions to the posterior, closely enough for so many `draws`.
+    pub fn temper(
+        likelihood: LogLikelihood,
+        size: usize,
+        (draws, seed): (usize, u64),
+    ) -> Result<Self> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let count = 4 * Self::chains(size, 1);
+        let fewest = (24 * size).max(draws / 8).clamp(288, MOST_CHAINS);
+        let count = 4 * fewest;
         let points = Vec::from_iter((0..count).map(|_| normals(size, &mut random)));
         let states = likelihood(&points)?.into_iter().zip(points);
         let states = states.enumerate().map(|(i, (log_likelihood, z))| State {
@@ -123,7 +132,8 @@ impl Sampler {
             "the measurements have no likelihood anywhere in the prior: check their units"
         );
         let (power, log_evidence, stride, independent, variance) = (0.0, 0.0, 0.7, 1.0, 0.0);
-        let mut this = Self { pool, power, log_evidence, stride, independent, variance, random };
+        let mut this =
+            Self { pool, fewest, power, log_evidence, stride, independent, variance, random };
         for stage in 1..=MAX_STAGES {
             this.reweigh(if stage < MAX_STAGES { this.next_power() } else { 1.0 });
             if this.power == 1.0 {
@@ -241,13 +251,15 @@ impl Sampler {
         (proposals, chains): (&[Proposal; 2], &mut [State]),
         mut is_done: impl FnMut(usize, &[State]) -> bool,
     ) -> Result<()> {
-        /// The most chains whose states are kept.
-        const POOLED: usize = 4096;
         let mut pool = Vec::<(State, f64)>::new();
-        let mut places = vec![0; chains.len().min(POOLED)];
+        let mut places = vec![0; chains.len().min(MOST_CHAINS)];
         let mut ratios =
             Vec::from_iter(chains.iter().map(|state| proposals[state.side].log_ratio(&state.z)));
         for steps in 1.. {
+            // Chains that independent draws have not moved by now are in tails that those miss.
+            if steps > STAGE.0 {
+                self.independent = self.independent.min(0.5);
+            }
             let moved = self.step(likelihood, proposals, (chains, &mut ratios))?;
             for ((place, state), moved) in places.iter_mut().zip(&*chains).zip(moved) {
                 if moved || steps == 1 {
@@ -268,7 +280,7 @@ impl Sampler {
 
     fn rejuvenate(&mut self, likelihood: LogLikelihood) -> Result<()> {
         let proposals = self.proposals();
-        let starts = self.resample(Self::chains(self.pool[0].0.z.len(), components(&proposals)));
+        let starts = self.resample(self.chains(components(&proposals)));
         let mut worst = 1.0;
         self.run(likelihood, (&proposals, &mut starts.clone()), |steps, chains| {
             let all = memories(&starts, chains);
@@ -282,8 +294,8 @@ impl Sampler {
 
     /// Draws so many states, each the end of a chain that has forgotten its start if it could.
     pub fn draw(&mut self, likelihood: LogLikelihood, count: usize) -> Result<Draws> {
-        let (mut proposals, size) = (self.proposals(), self.pool[0].0.z.len());
-        let least = Self::chains(size, components(&proposals)).max(2 * Self::chains(size, 1));
+        let mut proposals = self.proposals();
+        let least = self.chains(components(&proposals)).max(2 * self.fewest);
         let starts = self.resample(count.max(least));
         let (mut states, mut memory, mut taken) = (starts.clone(), 1.0, 0);
         // A correlation within the noise of its estimate is as good as none.
@@ -313,7 +325,7 @@ mod tests {
 
     fn sample(size: usize, log_likelihood: fn(&[f64]) -> f64) -> (f64, Draws) {
         let batch = |all: &[Vec<f64>]| Ok(all.iter().map(|z| log_likelihood(z)).collect());
-        let mut sampler = Sampler::temper(&batch, size, 1).unwrap();
+        let mut sampler = Sampler::temper(&batch, size, (2000, 1)).unwrap();
         (sampler.log_evidence, sampler.draw(&batch, 2000).unwrap())
     }
 
