@@ -231,7 +231,7 @@ def speed(case: Case, peers: bool) -> Row:
     random = np.random.default_rng(2)
     y = case.measure(case.at(random.uniform(0.2, 0.8, case.unknown), None), random)
     case.calibrate(y)
-    found = [own_speed(case, y, *size) for size in ((1000, 2), (2000, 6), (10000, 4))]
+    found = [own_speed(case, y, *size) for size in ((1000, 3), (2000, 8))]
     row: Row = [case.name, found[0][0], *(worth / seconds for seconds, worth in found[1:])]
     if not peers:
         return [*row, None, None]
@@ -296,7 +296,7 @@ def main() -> None:
         header = ["Case", "Held", "Discrepancy added", "Held with `discrepancy=none`"]
         print_table("The real system", header, [bias(case, given.trials) for case in CASES[:3]])
     if "speed" in given.parts:
-        header = ["Case", "Seconds for 1,000", "Of 2,000", "Of 10,000", "emcee", "surmise"]
+        header = ["Case", "Seconds for 1,000", "gpemu", "emcee", "surmise"]
         print_table("Draws each second", header, [speed(case, given.peers) for case in TIMED])
     if "data" in given.parts and given.data:
         print_table("Spot welds", ["discrepancy", "RMS error", "Held"], spotweld(given.data))
