@@ -6,10 +6,13 @@ use super::source::{NOTE_LINES, Source, locate};
 use crate::data::Input;
 use crate::error::{Result, brief, ensure, error};
 use crate::model::{Model, Options, Predictions};
+use crate::numeric::matrix::try_zeros;
 use crate::numeric::quadrature::even_edges;
 use crate::report::{Report, describe, listed};
 use ndarray::Array2;
 
+/// The most that a point takes, as a prediction, a mark and a row of the report, with room to grow.
+const DOUBLES_PER_POINT: usize = 40;
 /// The points along a curve, and along each side of a surface.
 const STEPS: [usize; 2] = [201, 61];
 /// The most results that are held at once, since a model predicts all its outputs together.
@@ -135,6 +138,8 @@ pub fn slice(model: &Model, options: &Options) -> Result<Report> {
         None => point[k],
     };
     let count = values.iter().map(Vec::len).product();
+    // A figure's lists grow as they are filled, and a failure to grow would abort the host.
+    try_zeros::<f64>(count, DOUBLES_PER_POINT)?;
     let [mean, lower, upper] =
         predict(model, &source, (count, value), along.len() == 1 && !options.failure_chance)?;
 
