@@ -21,7 +21,8 @@ from harness import peak_memory, print_table, timed
 from simulators import Array
 
 Case = tuple[str, Array, Array, Array, Array]
-# The inputs of each data set, and the runs that are fitted.
+# The inputs of each data set, and the runs that are fitted. Those are drawn at random, since the
+# first rows of flyer_plate hold only the middle of its region.
 DATA = {
     "greenland_ice": (5, 80),
     "cu_flyer": (12, 200),
@@ -99,13 +100,8 @@ def cases(folder: Path | None) -> Iterator[Case]:
                 np.loadtxt(folder / name / file, delimiter=",", skiprows=1)
                 for file in ("train.csv", "test.csv")
             )
-            yield (
-                name,
-                train[:runs, :inputs],
-                train[:runs, inputs:],
-                test[:, :inputs],
-                test[:, inputs:],
-            )
+            train = np.random.default_rng(0).permutation(train)[:runs]
+            yield name, train[:, :inputs], train[:, inputs:], test[:, :inputs], test[:, inputs:]
 
 
 def pcgp(x: Array, y: Array, points: Array) -> tuple[float, Array]:
@@ -142,7 +138,7 @@ def score(case: Case, apart: bool, peers: bool) -> list[object]:
     def error(mean: Array) -> float:
         return float(np.sqrt(np.mean((mean - truth) ** 2) / truth.var(axis=0).mean()))
 
-    seconds, model = timed(lambda: gpemu.fit(x, y, threads=1))
+    seconds, model = timed(lambda: gpemu.fit(x, y))
     about, (mean, sd) = model.describe(), model.predict(points)
     logs = np.array(about.strings("transform")) == "log"
     with np.errstate(all="ignore"):
@@ -154,7 +150,7 @@ def score(case: Case, apart: bool, peers: bool) -> list[object]:
     row: list[object] = [name, int(about["components"].item()), error(mean), seconds]
     row += [f"{share:.0%}" for share in covered]
     if apart:
-        seconds, model = timed(lambda: gpemu.fit(x, y, threads=1, components=0))
+        seconds, model = timed(lambda: gpemu.fit(x, y, components=0))
         row += [error(model.mean(points)), seconds]
     low, span = x.min(axis=0), np.ptp(x, axis=0)
     for peer in (pcgp, svd_and_sklearn) if peers else ():

@@ -3,6 +3,7 @@
 mod common;
 
 use common::*;
+use gpemu::surrogate::Kind;
 use gpemu::{Model, Options};
 use ndarray::{Array2, Axis};
 
@@ -58,4 +59,15 @@ fn inert_inputs_are_dropped_and_weak_ones_are_kept() {
     let more = random(5, 10, 5);
     let updated = loaded.update(more.view(), simulator(&more).view(), &Options::default()).unwrap();
     assert!(score(&updated, &points, &simulator(&points)).0 < 1e-3);
+}
+
+#[test]
+fn cells_take_fewer_neighbours_unless_more_would_average_out_noise() {
+    let x = random(70_000, 2, 6);
+    for (noise, neighbours) in [(0.0, 845), (0.1, 1000)] {
+        let y = run(&x, smooth) + noise * random(x.nrows(), 1, 7);
+        let model = fit(&x, &y, &with(|o| o.fit.outliers = gpemu::fit::Outliers::Keep));
+        let Kind::Cells(cells) = model.emulators[0].surrogate.kind() else { panic!("no cells") };
+        assert_eq!(cells.neighbours, neighbours);
+    }
 }

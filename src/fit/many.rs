@@ -12,8 +12,9 @@ use crate::gp::likelihood::Likelihood;
 use crate::gp::trend::Trend;
 use crate::gp::vecchia::{CHANGEOVER, Extent, Sample, VecchiaLikelihood};
 use crate::gp::{Hyper, check_finite};
+use crate::numeric::exec::Exec;
 use crate::numeric::optimize::Patience;
-use crate::surrogate::{Cells, Cutting, Estimates, Family, Locality, Process};
+use crate::surrogate::{Cells, Cutting, Estimates, Family, Locality, Process, Surrogate};
 
 /// The log nugget that a default model starts from, at least: a step above the floor.
 const FAINT_NUGGET: f64 = -20.0;
@@ -29,8 +30,22 @@ pub fn is_wanted(settings: &FitSettings, sites: usize) -> bool {
 
 /// The sites that each cell predicts from. Just past the changeover that is nearly all of them, so
 /// the error does not jump. Conditioning all the cells takes about n m^2 operations.
-fn default_neighbours(sites: usize) -> usize {
-    ((5e10 / sites as f64).sqrt() as usize).clamp(1_000, CHANGEOVER)
+fn default_neighbours(sites: usize, least: usize) -> usize {
+    ((5e10 / sites as f64).sqrt() as usize).clamp(least, CHANGEOVER)
+}
+
+/// The least neighbours by default, and the least where more would gain next to nothing. Those cost
+/// a third as much at a new point.
+const USUAL: usize = 1_000;
+const FEWEST: usize = 600;
+
+/// Whether more neighbours would lower the error by a tenth, unless that is rounding. They always
+/// do where the errors at the runs are mostly noise, which hides the gain.
+fn wants_more(exec: &Exec, cells: &Cells, neighbours: usize) -> Result<bool> {
+    let (error, noise) = (cells.expected_error(exec)?, (cells as &dyn Surrogate).typical_noise());
+    Ok(error > 1e-6
+        && (noise > 0.5 * error * error
+            || cells.with_neighbours(neighbours)?.expected_error(exec)? < 0.9 * error))
 }
 
 /// The kernel with small shares for its weak inputs in place of long lengths, at the same
@@ -257,12 +272,18 @@ pub(super) fn fit(search: Search, outputs: usize, earlier: Option<&Emulator>) ->
     check_finite([&profiled.variance])?;
     let trend = Trend { estimated: best.trend.estimated.clone(), ..likelihood.fitted_trend() };
     let estimates = Estimates::new(best.family, observed, &hyper, &profiled);
-    let locality = Locality {
-        neighbours: settings.prediction_neighbours.unwrap_or(default_neighbours(plan.size())),
-        block_neighbours: settings.neighbours,
-        sharers: outputs,
-        by_groups: true,
-    };
     let process = Process { hyper: &hyper, trend: &trend, estimates };
-    Cells::new(exec, observed.clone(), process, locality, Cutting::new(plan.size()))
+    let cells = |neighbours| {
+        let block_neighbours = settings.neighbours;
+        let locality = Locality { neighbours, block_neighbours, sharers: outputs, by_groups: true };
+        Cells::new(exec, observed.clone(), process, locality, Cutting::new(plan.size()))
+    };
+    let [fewer, usual] = [FEWEST, USUAL].map(|least| default_neighbours(plan.size(), least));
+    if automatic && settings.prediction_neighbours.is_none() && fewer < usual {
+        let small = cells(fewer)?;
+        if !wants_more(exec, &small, usual)? {
+            return Ok(small);
+        }
+    }
+    cells(settings.prediction_neighbours.unwrap_or(usual))
 }

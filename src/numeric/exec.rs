@@ -19,7 +19,7 @@ pub type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 pub const WORKER_NAME: &str = "gpemu-worker";
 
 /// Floating-point operations that one core does in the time that a pool takes to start and stop.
-const POOL_COST: f64 = 8e6;
+const POOL_COST: f64 = 1.2e7;
 /// The least work, in operations, that is worth handing to a pool that is already running.
 const HANDOVER_COST: f64 = 4e5;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(20);

@@ -139,6 +139,13 @@ impl Cells {
         }
     }
 
+    /// The same cells, each with more neighbours.
+    pub fn with_neighbours(&self, neighbours: usize) -> Result<Self> {
+        let cuts = (self.tree.with_sites(self.observed.layout.sites.view())?, self.bands.clone());
+        let cutting = (Locality { neighbours, ..self.locality }, self.cutting);
+        Ok(Self::unsolved(self.observed.clone(), self.process(), cutting, cuts))
+    }
+
     /// The number of cells.
     pub fn count(&self) -> usize {
         self.tree.node_count().div_ceil(2)
