@@ -127,7 +127,8 @@ def svd_and_sklearn(x: Array, y: Array, points: Array) -> tuple[float, Array]:
     start, basis = time.perf_counter(), PCA(0.999)
     kernel = ConstantKernel() * Matern(np.ones(x.shape[1]), nu=2.5) + WhiteKernel(1e-4, (1e-10, 1))
     scores = basis.fit_transform(y).T
-    models = [GaussianProcessRegressor(kernel, normalize_y=True).fit(x, score) for score in scores]
+    with warnings.catch_warnings(action="ignore"):
+        models = [GaussianProcessRegressor(kernel, normalize_y=True).fit(x, one) for one in scores]
     seconds = time.perf_counter() - start
     return seconds, basis.inverse_transform(np.array([one.predict(points) for one in models]).T)
 
@@ -186,7 +187,6 @@ def main() -> None:
     for flag in ("--peers", "--apart", "--field"):
         parser.add_argument(flag, action="store_true")
     given = parser.parse_args()
-    warnings.simplefilter("ignore")
     if given.field:
         return field()
     header = ["Case", "Components", "Error", "Fit, s", "Pointwise", "Peak", "Area"]

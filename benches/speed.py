@@ -6,8 +6,8 @@ Each peer gets the better of one thread and two. A time is the least of the repe
 
 import argparse
 import json
-import os
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -16,6 +16,7 @@ import gpemu
 import numpy as np
 from harness import ROOT, figure, fresh_process, peak_memory, print_table, run_c, timed
 from peers import PEERS
+from simulators import relative_error
 from speed_cases import (
     GRID,
     KERNELS,
@@ -39,7 +40,7 @@ COMPARISONS = {
 }
 # A task, and another of gpemu's own whose time is the yardstick for it.
 YARDSTICKS = {"leave-one-out": "likelihood", "gradients": "means"}
-TABLES = (*COMPARISONS, "optimum", "one-point", "likelihood", "memory")
+TABLES = (*COMPARISONS, "default", "solve", "optimum", "one-point", "likelihood", "memory")
 LARGE = 2000
 # Twenty starts on this many runs take minutes.
 SLOW_OPTIMUM = 1000
@@ -108,11 +109,51 @@ def one_point() -> None:
     print_table("One mean from C, 100 runs (ns)", header, rows)
 
 
+def default_model(cases: list[Case], store: Store) -> None:
+    """Print the default model's predictions beside the fastest peer's, with either kernel."""
+    rows: list[list[Any]] = []
+    for case in {(case.simulator, case.runs): case for case in cases}.values():
+        model, (points, truth) = gpemu.fit(*case.training()), case.testing()
+        same = [str(Case(case.simulator, case.runs, kernel)) for kernel in KERNELS]
+        theirs = [times[name] for times in store.values() for name in same if name in times]
+        row = [str(case).partition(",")[0], relative_error(model.mean(points), truth)]
+        row.append(min((times["error"] for times in theirs if "error" in times), default=None))
+        for task, call in (("means", model.mean), ("sds", model.predict)):
+            seconds = timed(partial(call, points))[0]
+            row += [1e3 * seconds, min(times[task] for times in theirs if task in times) / seconds]
+        rows.append(row)
+    header = ["Case", "Error", "Best peer's", "Means", "Speed-up", "With sds", "Speed-up"]
+    means = [geometric_mean(row[column] for row in rows) for column in (4, 6)]
+    rows.append(["Geometric mean", None, None, None, means[0], None, means[1]])
+    print_table(f"The default model at {POINTS:,} points (ms)", header, rows)
+
+
+def dgemm_rate() -> float:
+    """Return the GFLOP/s of NumPy's matrix product, which is OpenBLAS's."""
+    a = np.random.default_rng(0).random((LARGE, LARGE))
+    return 2 * LARGE**3 / timed(lambda: a @ a, budget=1)[0] / 1e9
+
+
+def solve() -> None:
+    """Print the rate of what an sd adds to a mean, which is n² flops, on one thread."""
+    with fresh_process(threads=1) as process:
+        peak = process.submit(dgemm_rate).result()
+    rows = []
+    for case in (Case("robot_arm", runs, "matern52") for runs in (500, 1500)):
+        model, points = case.fitter()(), case.testing()[0]
+        means, both = (
+            timed(partial(call, points, threads=1), budget=1)[0]
+            for call in (model.mean, model.predict)
+        )
+        rate = POINTS * case.runs**2 / (both - means) / 1e9
+        rows.append([case, rate, rate / peak])
+    title = f"The sd's solve; OpenBLAS's dgemm does {peak:.0f} GFLOP/s"
+    print_table(title, ["Case", "GFLOP/s", "Over dgemm"], rows)
+
+
 def likelihood(kernels: Collection[str]) -> None:
-    mkl = os.environ.get("MKLROOT", ROOT / ".tools/mkl")
-    archives = [f"{mkl}/lib/libmkl_{part}.a" for part in ("intel_lp64", "sequential", "core")]
-    group = "-Wl,--start-group", *archives, "-Wl,--end-group", "-ldl"
-    peak = float(run_c("dgemm.c", [f"-I{mkl}/include", *group]))
+    with fresh_process(threads=2) as process:
+        peak = process.submit(dgemm_rate).result()
     rows = []
     for case in (Case(name, LARGE, k) for name in ("borehole", "sobol_g") for k in kernels):
         model = case.fitter(length_scales=np.ptp(case.training()[0], axis=0))()
@@ -173,8 +214,9 @@ def main() -> None:
     cases = [Case(name, runs, kernel) for name, runs in grid for kernel in args.kernels]
     compared = [task for task in COMPARISONS if task in args.tables]
     store: Store = json.loads(args.store.read_text()) if args.store.exists() else {}
-    if compared and not args.stored:
-        run_peers(store, args.peers, cases, set(compared))
+    wanted = {*compared, *(("means", "sds") if "default" in args.tables else ())}
+    if wanted and not args.stored:
+        run_peers(store, args.peers, cases, wanted)
         args.store.write_text(json.dumps(store, indent=1))
     if args.collect:
         return
@@ -189,6 +231,10 @@ def main() -> None:
             optimum(
                 {c: own for c, own in ours.items() if args.runs or c.runs < SLOW_OPTIMUM}, settings
             )
+    if "default" in args.tables:
+        default_model(cases, store)
+    if "solve" in args.tables:
+        solve()
     if "one-point" in args.tables:
         one_point()
     if "likelihood" in args.tables:

@@ -51,6 +51,13 @@ static MODELS: LazyLock<Vec<(String, Model, bool)>> = LazyLock::new(|| {
             ));
         }
     }
+    for noisy in [false, true] {
+        let x = latin(40, 2, 1);
+        let x = if noisy { stack(&x, &x.slice(s![..20, ..]).to_owned()) } else { x };
+        let model = fit(&x, &outputs(&x, f64::from(noisy)), &with(|o| o.fit.components = Some(1)));
+        assert!(model.curves.is_some());
+        models.push((format!("a basis, noisy {noisy}"), model, noisy));
+    }
     models
 });
 

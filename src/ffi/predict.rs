@@ -27,6 +27,7 @@ unsafe fn at_points(
 
 /// Predicts at the rows of x. `mean` and `sd` hold rows x outputs values, one output after
 /// another; either may be NULL. The means of a few points take no allocation, lock or thread.
+/// Nor does the sd at one point, up to 2,000 runs with no basis, once the model has given any sd.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gp_predict(
     model: *const gp_model,

@@ -159,7 +159,8 @@ impl Auto<'_> {
     /// Finishes what searches of fewer sites began.
     fn polish(&self, leads: Vec<Lead>, size: usize, least_nugget: f64) -> Result<Vec<Scored>> {
         // A gain of 10 over 2,000 sites is a quarter of a per cent of the error.
-        let patience = Patience { gain: (2.5 * (size as f64 / 1000.0).powi(2)).max(0.3), steps: 10 };
+        let patience =
+            Patience { gain: (2.5 * (size as f64 / 1000.0).powi(2)).max(0.3), steps: 10 };
         let field = self
             .search
             .each(size, leads, |lead| self.search.resume(lead, size, least_nugget, patience))?;
@@ -228,10 +229,6 @@ impl Contest for Auto<'_> {
         if field.first().is_some_and(is_enough) && !self.search.plan.response.log {
             field.retain(Scored::is_separable);
         }
-        // So many sites settle the warps, and the same kernel with and without adds little but time.
-        let is_smooth = |model: &Scored| matches!(model.family(), Family::Smooth | Family::Unwarped);
-        let mut is_first = true;
-        field.retain(|model| model.evidence < 1000.0 || !is_smooth(model) || std::mem::take(&mut is_first));
     }
 
     /// With many sites the errors tell the models apart, and each costs more.
