@@ -245,6 +245,7 @@ gp_status gp_plot_slice(const gp_model *model, const gp_options *options, gp_rep
 
 // Predicts at the rows of x. `mean` and `sd` hold rows x outputs values, one output after
 // another; either may be NULL. The means of a few points take no allocation, lock or thread.
+// Nor does the sd at one point, up to 2,000 runs with no basis, once the model has given any sd.
 gp_status gp_predict(const gp_model *model,
                      gp_matrix x,
                      const gp_options *options,
