@@ -76,9 +76,9 @@ impl Component {
         Self::new((weight, effective(points.iter().map(|one| one.1))), mean, root)
     }
 
-    /// The fewest effective points that give a useful covariance.
+    /// Whether it has the points for a covariance. [`Self::merit`] weighs how few they are.
     fn is_sound(&self) -> bool {
-        self.count >= 2.0 * (self.mean.len() + 4) as f64
+        self.count >= (self.mean.len() + 4) as f64
     }
 
     /// The expected log density of new points, summed over its weight: Akaike's criterion with
@@ -145,7 +145,7 @@ fn merit<'a>(components: impl IntoIterator<Item = &'a Component>) -> f64 {
 /// The best components among those that halving the points again and again gives. A cut across
 /// the principal axis follows a bent ridge, and one across the most bimodal coordinate parts modes.
 fn split(points: &[Weighted], whole: Component, depth: usize) -> Vec<Component> {
-    if depth == 0 || whole.count < 4.0 * (whole.mean.len() + 4) as f64 {
+    if depth == 0 || whole.count < 2.0 * (whole.mean.len() + 4) as f64 {
         return vec![whole];
     }
     let cuts = (0..whole.mean.len()).map(|k| (k, best_cut(points, |z| z[k])));

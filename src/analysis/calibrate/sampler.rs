@@ -16,6 +16,8 @@ use rand::{RngExt, SeedableRng};
 
 /// The share of the effective sample that one rise of the power keeps.
 const KEPT: f64 = 0.4;
+/// The fewest chains at one power: enough that a mode with a tenth of them earns a component.
+const FEWEST_CHAINS: usize = 480;
 /// The most chains at one power, and the most whose states are kept.
 const MOST_CHAINS: usize = 4096;
 /// The most powers. The last is 1, whatever that costs.
@@ -115,7 +117,7 @@ impl Sampler {
         (draws, seed): (usize, u64),
     ) -> Result<Self> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let fewest = (24 * size).max(draws / 8).clamp(288, MOST_CHAINS);
+        let fewest = (24 * size).max(draws / 8).clamp(FEWEST_CHAINS, MOST_CHAINS);
         let count = 4 * fewest;
         let points = Vec::from_iter((0..count).map(|_| normals(size, &mut random)));
         let states = likelihood(&points)?.into_iter().zip(points);
