@@ -21,7 +21,8 @@ from harness import peak_memory, print_table, timed
 from simulators import Array
 
 Case = tuple[str, Array, Array, Array, Array]
-# The inputs of each data set, and the runs that are fitted.
+# The inputs of each data set, and the runs that are fitted. Those are drawn at random, since the
+# first rows of flyer_plate hold only the middle of its region.
 DATA = {
     "greenland_ice": (5, 80),
     "cu_flyer": (12, 200),
@@ -99,13 +100,8 @@ def cases(folder: Path | None) -> Iterator[Case]:
                 np.loadtxt(folder / name / file, delimiter=",", skiprows=1)
                 for file in ("train.csv", "test.csv")
             )
-            yield (
-                name,
-                train[:runs, :inputs],
-                train[:runs, inputs:],
-                test[:, :inputs],
-                test[:, inputs:],
-            )
+            train = np.random.default_rng(0).permutation(train)[:runs]
+            yield name, train[:, :inputs], train[:, inputs:], test[:, :inputs], test[:, inputs:]
 
 
 def pcgp(x: Array, y: Array, points: Array) -> tuple[float, Array]:
@@ -131,7 +127,8 @@ def svd_and_sklearn(x: Array, y: Array, points: Array) -> tuple[float, Array]:
     start, basis = time.perf_counter(), PCA(0.999)
     kernel = ConstantKernel() * Matern(np.ones(x.shape[1]), nu=2.5) + WhiteKernel(1e-4, (1e-10, 1))
     scores = basis.fit_transform(y).T
-    models = [GaussianProcessRegressor(kernel, normalize_y=True).fit(x, score) for score in scores]
+    with warnings.catch_warnings(action="ignore"):
+        models = [GaussianProcessRegressor(kernel, normalize_y=True).fit(x, one) for one in scores]
     seconds = time.perf_counter() - start
     return seconds, basis.inverse_transform(np.array([one.predict(points) for one in models]).T)
 
@@ -142,7 +139,7 @@ def score(case: Case, apart: bool, peers: bool) -> list[object]:
     def error(mean: Array) -> float:
         return float(np.sqrt(np.mean((mean - truth) ** 2) / truth.var(axis=0).mean()))
 
-    seconds, model = timed(lambda: gpemu.fit(x, y, threads=1))
+    seconds, model = timed(lambda: gpemu.fit(x, y))
     about, (mean, sd) = model.describe(), model.predict(points)
     logs = np.array(about.strings("transform")) == "log"
     with np.errstate(all="ignore"):
@@ -154,7 +151,7 @@ def score(case: Case, apart: bool, peers: bool) -> list[object]:
     row: list[object] = [name, int(about["components"].item()), error(mean), seconds]
     row += [f"{share:.0%}" for share in covered]
     if apart:
-        seconds, model = timed(lambda: gpemu.fit(x, y, threads=1, components=0))
+        seconds, model = timed(lambda: gpemu.fit(x, y, components=0))
         row += [error(model.mean(points)), seconds]
     low, span = x.min(axis=0), np.ptp(x, axis=0)
     for peer in (pcgp, svd_and_sklearn) if peers else ():
@@ -190,7 +187,6 @@ def main() -> None:
     for flag in ("--peers", "--apart", "--field"):
         parser.add_argument(flag, action="store_true")
     given = parser.parse_args()
-    warnings.simplefilter("ignore")
     if given.field:
         return field()
     header = ["Case", "Components", "Error", "Fit, s", "Pointwise", "Peak", "Area"]
