@@ -35,25 +35,20 @@ def compare(model: gpemu.Model, form: str, given: object, x: np.ndarray, number:
 
 
 def main() -> None:
-    names = list("abcde")
+    names = list("abcdefgh")
     x = np.random.default_rng(0).random((10_000, len(names)))
     frame = pd.DataFrame(x, columns=names)
     print(f"{'µs':24} {'mean':>10} {'bare':>10} {'':7} {'with sd':>10} {'bare':>10}")
-    for runs in (30, 200):
-        model = gpemu.fit(
-            x[:runs], np.sin(3 * x[:runs]).sum(axis=1), input_names=names, method="ml"
-        )
-        print(f"{runs} runs")
+    for runs in (30, 300):
+        model = gpemu.fit(frame[:runs], np.sin(3 * x[:runs].sum(axis=1) * x[:runs, 0] / 4))
+        print(f"The default model of {runs} runs")
         point = x[-1].tolist()
-        for form, given in {
-            "array": x[-1],
-            "list": point,
-            "dict": dict(zip(names, point, strict=True)),
-        }.items():
-            compare(model, f"  one point, {form}", given, x[-1:], 2000)
-        compare(model, "  10,000, array", x, x, 5)
-        compare(model, "  10,000, frame", frame, frame.to_numpy(), 5)
-        compare(model, "  10,000, reordered", frame[names[::-1]], frame.to_numpy(), 5)
+        forms = {"array": x[-1], "list": point, "dict": dict(zip(names, point, strict=True))}
+        for form, given in forms.items():
+            compare(model, f"  one point, {form}", given, x[-1:], 1000)
+        compare(model, "  10,000, array", x, x, 3)
+        compare(model, "  10,000, frame", frame, frame.to_numpy(), 3)
+        compare(model, "  10,000, reordered", frame[names[::-1]], frame.to_numpy(), 3)
     print(f"ctypes itself: {least_times(library.gp_version, number=10_000)[0]:.2f} µs a call")
 
 

@@ -22,6 +22,10 @@ def test_a_slope_and_what_it_predicts() -> None:
     assert found.frame("posterior_mean").index.tolist() == ["slope"]
     assert_allclose(found.input_sample["slope"], found.draws[:, 0])
     assert len(found.plot().axes) == 1
+    bare = model.calibrate(
+        *seen.to_numpy().T, input_names="t", measurement_sd=0.1, discrepancy="none"
+    )
+    assert_allclose(bare.draws, found.draws)
     with pytest.raises(gpemu.InputError, match="name the columns"):
         model.calibrate([1.0, 2.0], [1.0, 2.0])
 

@@ -137,6 +137,7 @@ def test_options_by_name(runs: pd.DataFrame) -> None:
         (lambda x: np.ma.masked_greater(np.arange(30.0), 28), "row 29, .* missing"),
         (lambda x: None, "must be a matrix"),
         (lambda x: x[:7], "7"),
+        (lambda x: x[::-1], "different orders"),
     ],
 )
 def test_bad_runs(change: Callable[[Any], Any], message: str, runs: pd.DataFrame) -> None:

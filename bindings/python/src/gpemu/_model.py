@@ -19,6 +19,7 @@ from ._report import Report
 from ._tables import (
     Levels,
     Table,
+    check_paired,
     decode,
     has_default_names,
     listed,
@@ -98,6 +99,7 @@ class Model(Predictor):
         return report
 
     def _runs(self, x: Any, y: Any) -> tuple[Table, Table]:
+        check_paired(x, y)
         x, y = split(x, self.outputs) if y is None else (x, y)
         return self._points(x), table(y, "y", self.outputs)
 
@@ -185,6 +187,11 @@ class Model(Predictor):
         `input_sample` suits `propagate` and `suggest`.
         """
         named = named_columns(x, len(self.outputs) if y is None else 0)
+        if named is None and "input_names" in options:
+            labels, held = listed(options.pop("input_names")), np.column_stack([x]).T
+            if len(labels) != len(held):
+                raise InputError(f"there are {len(labels)} names for the {len(held)} columns of x")
+            named = list(zip(labels, held))
         if y is None:
             y = {name: own for name, own in named if name not in self.inputs} if named else x
             named = [(name, own) for name, own in named or () if name in self.inputs]
@@ -235,7 +242,7 @@ class Model(Predictor):
         warn(model._warnings)
         return model
 
-    def plot(self, *along: str | int, at: Any = None, ax: Any = None, **options: Any) -> Figure:
+    def plot(self, *along: Any, at: Any = None, ax: Any = None, **options: Any) -> Figure:
         """Draw the prediction along one input with its band, or its contours over two.
 
         Other inputs are held `at` the values of a dict, or else at the middle of their range or
@@ -245,10 +252,16 @@ class Model(Predictor):
         held = np.full(len(self.inputs), np.nan)
         for key, value in ({} if at is None else dict(at)).items():
             k = place(self.inputs, key, "input")
+            if not (self._levels[k] or isinstance(value, numbers.Real)):
+                raise InputError(f"input '{self.inputs[k]}' cannot be held at {value!r}")
             held[k] = (
                 level_code(value, self.inputs[k], self._levels[k]) if self._levels[k] else value
             )
-        given = {"along": along or None, "at": held, **options}
+        given = {
+            "along": [key for one in along for key in listed(one)] or None,
+            "at": held,
+            **options,
+        }
         return self._report("gp_plot_slice", given)._draw(ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -281,6 +294,7 @@ def fit(x: Any, y: Any, *, categorical: Any = (), inputs: Any = None, **options:
     """
     if isinstance(y, (str, list, tuple)) and y and all(isinstance(name, str) for name in listed(y)):
         x, y = split(x, listed(y))
+    check_paired(x, y)
     points, results = table(x, "x", categorical=categorical), table(y, "y")
     axes = [
         options.get("input_names") or points.names,

@@ -110,7 +110,9 @@ class Options(Handle):
             call("gp_options_set_distribution", self, k, kind, values, values.size)
 
     def _set_groups(self, groups: Any, model: Table) -> None:
-        for name, members in dict(groups).items():
+        if not isinstance(groups, Mapping):
+            raise InputError('groups must be a dict, as in {"shape": ["a", "b"]}', "option")
+        for name, members in groups.items():
             places = np.array(
                 [place(model.names, key, "input") for key in listed(members)], np.uintp
             )

@@ -76,6 +76,10 @@ class Report(Mapping[str, Any]):
         names = iter(self.levels)
         return [{name: name for _, name in zip(range(n), names)} for n in self.level_counts]
 
+    # Mapping would compare the arrays, which has no single answer.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
     def __getitem__(self, name: str) -> Any:
         return self._entries[name]
 
@@ -109,7 +113,7 @@ class Report(Mapping[str, Any]):
                     lines.append(f"{name}: {shown}")
         return "\n".join(lines)
 
-    def frame(self, *names: str) -> Any:
+    def frame(self, first: str, /, *more: str) -> Any:
         """Arrays with the same rows, side by side in a pandas DataFrame that labels them.
 
         >>> model.sensitivity().frame("main", "total").loc["load"]
@@ -117,7 +121,7 @@ class Report(Mapping[str, Any]):
         import pandas as pd
 
         parts = {}
-        for name in names:
+        for name in (first, *more):
             place(list(self._arrays), name, "array")
             index, columns = (self._strings.get(axis) for axis in self._labels[name])
             parts[name] = pd.DataFrame(self._arrays[name], index, columns)

@@ -215,6 +215,17 @@ def table(
     return Table(values, names, [levels for _, levels in encoded], is_point)
 
 
+def check_paired(x: Any, y: Any) -> None:
+    """Refuse pandas data whose indexes show that the same runs are in different orders."""
+    if hasattr(x, "iloc") and hasattr(y, "iloc") and len(x) == len(y):
+        own, other = x.index, y.index
+        if not own.equals(other) and own.is_unique and own.isin(other).all():
+            raise InputError(
+                "the indexes of x and y are in different orders: give y.loc[x.index] to pair the "
+                "rows by index, or y.to_numpy() to pair them by position"
+            )
+
+
 def split(data: Any, outputs: Sequence[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The inputs and the named `outputs` of one table."""
     named = named_columns(data)
