@@ -30,7 +30,7 @@ impl Exact {
     pub fn quick_moments(&self, x: ArrayView1<f64>) -> Option<(f64, f64)> {
         match self.weights.rows() {
             ..=256 => self.moments_on_stack::<32>(x),
-            ..=2048 => self.moments_on_stack::<256>(x),
+            257..=2048 => self.moments_on_stack::<256>(x),
             _ => None,
         }
     }
