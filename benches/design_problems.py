@@ -1,4 +1,4 @@
-"""Design problems with known answers. Objectives come first, and a constraint holds at 0 or less."""
+"""Design problems with known answers. Objectives come first; a constraint holds at 0 or less."""
 
 from dataclasses import dataclass
 

@@ -1,13 +1,12 @@
-"""The simulator loop: optimisation beside egobox, adaptive designs, and the cost of an update.
+"""The simulator loop: adaptive designs, and the cost of an update.
 
 Every figure is a median over the seeds. --store keeps each seed's result, so that a long table
-can be measured in parts, and egobox only once.
+can be measured in parts.
 """
 
 import argparse
 import json
 import statistics
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,8 +17,6 @@ import numpy as np
 from harness import print_table, timed
 from simulators import SIMULATORS, Array, Simulator, relative_error
 
-TOLERANCE = 1e-3
-MOST_RUNS = 80
 BATCHES = 10
 TEST_POINTS = 100_000
 BUDGETS = [
@@ -29,60 +26,8 @@ BUDGETS = [
 REFITS = [("ishigami", 60), ("borehole", 80), ("piston", 200), ("wing_weight", 300)]
 
 
-def camel(x: Array) -> Array:
-    """The six-hump camel."""
-    a, b = x.T
-    return np.asarray((4 - 2.1 * a**2 + a**4 / 3) * a**2 + a * b + 4 * (b**2 - 1) * b**2)
-
-
-def hartmann(x: Array) -> Array:
-    """Hartmann's function of three inputs: four Gaussian wells."""
-    rates = np.array([[3, 10, 30], [0.1, 10, 35], [3, 10, 30], [0.1, 10, 35]])
-    wells = np.array(
-        [[3689, 4699, 1091, 381], [1170, 4387, 8732, 5743], [2673, 7470, 5547, 8828]]
-    ).T
-    distances = np.sum(rates * (x[:, np.newaxis] - wells / 1e4) ** 2, axis=2)
-    return np.asarray(-np.exp(-distances) @ [1, 1.2, 3, 3.2])
-
-
-MINIMA = {
-    "camel": (Simulator(camel, [(-3, 3), (-2, 2)]), -1.0316285),
-    "hartmann3": (Simulator(hartmann, 3 * [(0.0, 1.0)]), -3.8627798),
-}
-
-
 def region(simulator: Simulator) -> list[tuple[str, tuple[float, float]]]:
     return [("uniform", bounds) for bounds in simulator.ranges]
-
-
-def our_minimum(name: str, seed: int) -> list[float]:
-    """Return the runs that reach the optimum, and the seconds per step."""
-    simulator, least = MINIMA[name]
-    x, y = simulator.sample(5 * simulator.inputs, seed)
-    start, runs = time.perf_counter(), len(y)
-    model, best = gpemu.fit(x, y), y.min()
-    while best > least + TOLERANCE and runs < MOST_RUNS:
-        point = model.suggest(1, goal="minimum", distributions=region(simulator), seed=seed)
-        value = simulator.run(point)
-        model, best, runs = model.update(point, value), value[0], runs + 1
-    return [runs, (time.perf_counter() - start) / max(runs - len(y), 1)]
-
-
-def egobox_minimum(name: str, seed: int) -> list[float]:
-    """The same for egobox's optimiser at its defaults, from the same first runs."""
-    import egobox  # only this table needs it
-
-    simulator, least = MINIMA[name]
-    x, y = simulator.sample(5 * simulator.inputs, seed)
-    limits = [[float(low), float(high)] for low, high in simulator.ranges]
-    start = time.perf_counter()
-    optimiser = egobox.Egor(limits, x_doe=x, y_doe=y[:, np.newaxis], target=least + TOLERANCE)
-    found = optimiser.minimize(
-        lambda points: simulator.run(points)[:, np.newaxis], max_iters=MOST_RUNS - len(y), seed=seed
-    )
-    seconds, values = time.perf_counter() - start, found.result.y_doe[:, 0]
-    hits = np.flatnonzero(values <= least + TOLERANCE)
-    return [int(hits[0]) + 1 if hits.size else MOST_RUNS, seconds / max(len(values) - len(y), 1)]
 
 
 def adapted(simulator: Simulator, budget: int, seed: int, **goal: Any) -> gpemu.Model:
@@ -163,15 +108,6 @@ class Bench:
     def medians(self, measure: Callable[..., list[float]], *case: object) -> list[float]:
         return [float(value) for value in np.median(self.by_seed(measure, *case), axis=0)]
 
-    def minimum(self) -> None:
-        rows = []
-        for name in filter(self.wants, MINIMA):
-            runs, step = self.medians(our_minimum, name)
-            peer_runs, peer_step = self.medians(egobox_minimum, name)
-            rows.append([name, runs, peer_runs, 1e3 * step, 1e3 * peer_step, step / peer_step])
-        header = ["Function", "Runs", "egobox", "ms per step", "egobox", "Ratio of times"]
-        print_table(f"Runs to within {TOLERANCE} of the minimum", header, rows)
-
     def adaptive(self, goal: str) -> None:
         column, title = (0, "RMSE / sd") if goal == "accuracy" else (1, "Share misclassified")
         rows: list[list[Any]] = []
@@ -207,10 +143,10 @@ class Bench:
 
 
 def main() -> None:
-    names = ["minimum", "accuracy", "threshold", "keep", "refit"]
+    names = ["accuracy", "threshold", "keep", "refit"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=names, default=names)
-    parser.add_argument("--cases", nargs="+", choices=[*MINIMA, *SIMULATORS], default=[])
+    parser.add_argument("--cases", nargs="+", choices=list(SIMULATORS), default=[])
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--store", type=Path, help="a JSON file of results to reuse and add to")
     arguments = parser.parse_args()

@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each kind of model, and the format of its file.
-const KINDS: [(&str, u32); 11] = [
+const KINDS: [(&str, u32); 12] = [
     ("ml", 1),
     ("reml_radial", 1),
     ("default", 1),
@@ -22,6 +22,7 @@ const KINDS: [(&str, u32); 11] = [
     ("varying_noise", 2),
     ("vecchia_blended", 2),
     ("curves", 2),
+    ("failed_runs", 2),
 ];
 
 fn path(kind: &str, extension: &str) -> PathBuf {
@@ -98,6 +99,7 @@ fn fit(kind: &str) -> Model {
             trend_coefficients: Some(arr2(&[[0.5]])),
             ..options.fit
         },
+        "failed_runs" => FitSettings { failed_runs: Some(true), ..options.fit },
         "varying_noise" => FitSettings { noise: NoiseChoice::Varying, ..options.fit },
         "vecchia" | "vecchia_blended" => FitSettings {
             solver: Solver::Vecchia,
@@ -127,6 +129,7 @@ fn fit(kind: &str) -> Model {
         match kind {
             "logs_and_outlier" => a.powf(1.5) * b.sqrt() * (1.0 + 0.2 * a * b),
             "curves" => (1.0 + b) * (a * j as f64 / 5.0).cos(),
+            "failed_runs" if a + b > 1.4 => f64::NAN,
             "rotated" => (5.0 * (a - b)).tanh(),
             "varying_noise" => a + b * b * wobble,
             _ => ((4.0 - j as f64) * a).sin() + b * b + 0.3 * level + 0.04 * wobble,

@@ -41,10 +41,12 @@ use observe::Task;
 pub use observe::noise_variances;
 use output::{Fit, Fitted};
 pub use scales::is_even_in_logs;
-pub use settings::{Degree, FitSettings, Method, NoiseChoice, Outliers, Solver, Transform};
+pub use settings::{
+    Degree, FitSettings, Method, NoiseChoice, Outliers, Solver, Transform, rows_of,
+};
 use std::sync::Arc;
 pub use update::{extend, extend_settings, is_misfit};
-pub use warnings::unseen;
+pub use warnings::{listed, unseen};
 
 /// The emulator that a fit leads to, and what the user should be warned of.
 fn emulate(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {

@@ -32,7 +32,7 @@ const TAIL: f64 = 36.0;
 /// The shapes for which the incomplete beta function keeps its accuracy.
 const BETA_SHAPES: std::ops::RangeInclusive<f64> = 0.01..=1e4;
 /// The most values of an integer distribution.
-const MAX_INTEGERS: f64 = 1e6;
+pub(super) const MAX_INTEGERS: f64 = 1e6;
 
 #[derive(Clone, Debug)]
 enum Law {

@@ -4,7 +4,8 @@
 //! quantile and m_k counts the values of input k (MaxPro: Joseph, Gul and Ba 2015, 2020).
 
 use super::distribution::normal_quantile;
-use super::{Copula, Distribution, Law, Stated};
+use super::herding::herd;
+use super::{Constraint, Copula, Distribution, Law, Region, Stated};
 use crate::data::{Columns, Input, MAX_INPUTS, zeros};
 use crate::error::{Result, ensure};
 use crate::inputs::Sequence;
@@ -177,12 +178,12 @@ fn correlated_keys(exec: &Exec, columns: &[Column], copula: &Copula) -> Result<M
 }
 
 /// A Latin hypercube of `count` runs: each input takes the middle of each of `count` cells of
-/// equal probability once.
+/// equal probability once. Under `constraints` it is points that fill what those leave.
 pub fn design(
     exec: &Exec,
     (count, inputs): (usize, usize),
     table: &Columns,
-    stated: &Stated,
+    (stated, constraints): (&Stated, Option<&Array2<f64>>),
     seed: u64,
 ) -> Result<Design> {
     /// The length of one quasi-random sequence.
@@ -197,7 +198,20 @@ pub fn design(
     );
     let (names, levels) = (table.names_of_inputs(inputs)?, table.levels_by_column(inputs)?);
     let unseen = |(name, levels): (&String, &&[String])| Input::unseen(name, levels);
-    let laws = Law::joint(&Vec::from_iter(names.iter().zip(&levels).map(unseen)), stated)?;
+    let columns = Vec::from_iter(names.iter().zip(&levels).map(unseen));
+    let (laws, constraints) =
+        (Law::joint(&columns, stated)?, Constraint::given(constraints, &columns)?);
+    let levels = Vec::from_iter(levels.into_iter().map(Vec::from));
+    if !constraints.is_empty() {
+        let mut region = Region::new(&columns, stated.distributions, None)?;
+        constraints.into_iter().for_each(|one| region.add(one));
+        return Ok(Design {
+            names,
+            levels,
+            points: herd(exec, (&region, &laws), count, seed)?,
+            law: laws,
+        });
+    }
     let sequences: Vec<_> = Sequence::replicates(seed).take(count.div_ceil(ROUND)).collect();
     let mut columns = exec.map(300.0 * (count * inputs) as f64, 0..inputs, |k| {
         let key = |run: usize| sequences[run / ROUND].unit(run % ROUND, k);
@@ -213,5 +227,5 @@ pub fn design(
     }
     let mut points = zeros(count, inputs)?;
     points.indexed_iter_mut().for_each(|((run, k), value)| *value = columns[k].values[run]);
-    Ok(Design { names, levels: levels.into_iter().map(Vec::from).collect(), points, law: laws })
+    Ok(Design { names, levels, points, law: laws })
 }

@@ -1,9 +1,10 @@
-//! Where runs may be made: the inputs' distributions, less the points that are already taken.
+//! Where runs may be made: the inputs' distributions and constraints, less the points that are already taken.
 
-use super::{Law, Sequence};
-use crate::data::{Runs, zeros};
-use crate::error::Result;
+use super::{Constraint, Law, Sequence};
+use crate::data::{Input, zeros};
+use crate::error::{Result, ensure};
 use crate::inputs::Distribution;
+use crate::numeric::exec::Exec;
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 /// The probability in an unbounded tail that no run is sent into.
@@ -11,8 +12,13 @@ const TAIL: f64 = 1e-4;
 /// Points are the same if they are within this share of the region's width in every input.
 const SAME: f64 = 1e-6;
 
-/// The unit cube, mapped onto the inputs by their quantiles.
+/// The unit cube, mapped onto the inputs by their quantiles, and cut by any constraints.
+#[derive(Clone)]
 pub struct Region {
+    inputs: Vec<Input>,
+    constraints: Vec<Constraint>,
+    /// The least and the greatest value of each input.
+    ends: Vec<(f64, f64)>,
     laws: Law,
     /// The probabilities at the two faces of the cube, for each input.
     spans: Vec<(f64, f64)>,
@@ -21,13 +27,13 @@ pub struct Region {
 impl Region {
     /// Inputs with no distribution `given` range over the runs and any candidates.
     pub fn new(
-        runs: &Runs,
+        inputs: &[Input],
         given: &[(usize, Distribution)],
         candidates: Option<&Array2<f64>>,
     ) -> Result<Self> {
         let mut all = Vec::new();
         let columns = candidates.iter().flat_map(|candidates| candidates.columns());
-        for (k, (input, values)) in runs.inputs.iter().zip(columns).enumerate() {
+        for (k, (input, values)) in inputs.iter().zip(columns).enumerate() {
             let low = values.fold(input.low, |low, &value| low.min(value));
             let high = values.fold(input.high, |high, &value| high.max(value));
             if !input.is_categorical() && low < high {
@@ -35,13 +41,78 @@ impl Region {
             }
         }
         all.extend_from_slice(given);
-        let laws = Law::new(&runs.inputs, &all)?;
+        let laws = Law::new(inputs, &all)?;
         let span = |law: &Distribution| {
             let (low, high) = law.bounds();
             let tail = if low.is_finite() && high.is_finite() { 0.0 } else { TAIL };
             (tail, 1.0 - tail)
         };
-        Ok(Self { spans: laws.iter().map(span).collect(), laws })
+        let spans = Vec::from_iter(laws.iter().map(span));
+        let ends =
+            laws.iter().zip(&spans).map(|(law, span)| (law.quantile(span.0), law.quantile(span.1)));
+        Ok(Self {
+            inputs: inputs.into(),
+            constraints: Vec::new(),
+            ends: ends.collect(),
+            spans,
+            laws,
+        })
+    }
+
+    /// The same region, in which numeric inputs of more than two values take all those between.
+    pub fn relaxed(&self) -> Result<Self> {
+        let relax = |(k, law): (usize, &Distribution)| {
+            let is_ordered = !self.inputs[k].is_categorical()
+                && law.values().is_some_and(|all| all.nodes.len() > 2);
+            let (low, high) = self.ends[k];
+            Ok((
+                k,
+                if is_ordered { Distribution::new("uniform", &[low, high])? } else { law.clone() },
+            ))
+        };
+        let laws = self.laws.iter().enumerate().map(relax).collect::<Result<Vec<_>>>()?;
+        Ok(Self { constraints: self.constraints.clone(), ..Self::new(&self.inputs, &laws, None)? })
+    }
+
+    /// Adds a constraint.
+    pub fn add(&mut self, constraint: Constraint) {
+        self.constraints.push(constraint);
+    }
+
+    /// Its constraints.
+    pub fn constraints(&self) -> &[Constraint] {
+        &self.constraints
+    }
+
+    /// The least and the greatest value of input `k`.
+    pub fn ends(&self, k: usize) -> (f64, f64) {
+        self.ends[k]
+    }
+
+    /// The distance between those.
+    pub fn width(&self, k: usize) -> f64 {
+        self.ends[k].1 - self.ends[k].0
+    }
+
+    /// The values of input `k` on either side of `x`, the nearer first.
+    pub fn around(&self, k: usize, x: f64) -> [f64; 2] {
+        let Some(all) = self.laws[k].values().map(|values| &values.nodes) else {
+            return [x.clamp(self.ends[k].0, self.ends[k].1); 2];
+        };
+        let next = all.partition_point(|&value| value < x);
+        let (below, above) = (all[next.saturating_sub(1)], all[next.min(all.len() - 1)]);
+        if x - below < above - x { [below, above] } else { [above, below] }
+    }
+
+    /// The values of a discrete input that are 1, 2, 4, ... places from `x`, or up to 64 other levels.
+    pub fn neighbours(&self, k: usize, x: f64) -> Vec<f64> {
+        let all = self.laws[k].values().map_or(&[][..], |values| &values.nodes);
+        let own = all.partition_point(|&value| value < x);
+        if self.inputs[k].is_categorical() {
+            return (1..all.len().min(65)).map(|step| all[(own + step) % all.len()]).collect();
+        }
+        let places = (0..20).flat_map(|power| [own.wrapping_sub(1 << power), own + (1 << power)]);
+        places.filter_map(|place| all.get(place).copied()).collect()
     }
 
     /// The inputs' own distributions.
@@ -83,23 +154,83 @@ impl Region {
         Array2::from_shape_fn(cube.dim(), |(i, k)| self.value(k, cube[(i, k)]))
     }
 
-    /// Quasi-random rows of coordinates. In each continuous input, about the share `on_faces` of
-    /// them lies on either face of the cube.
-    pub fn scatter(&self, sequence: Sequence, count: usize, on_faces: f64) -> Result<Array2<f64>> {
-        let mut cube = zeros(count, self.inputs())?;
-        for ((i, k), u) in cube.indexed_iter_mut() {
-            let margin = if self.is_discrete(k) { 0.0 } else { on_faces };
-            *u = ((sequence.unit(i, k) - margin) / (1.0 - 2.0 * margin)).clamp(0.0, 1.0);
-        }
-        Ok(cube)
+    /// The rows of coordinates of some points.
+    pub fn coordinates(&self, points: ArrayView2<f64>) -> Array2<f64> {
+        Array2::from_shape_fn(points.dim(), |(i, k)| self.coordinate(k, points[(i, k)]))
     }
 
-    /// Whether a point lies within the bounds of every input.
+    /// The distance between two rows of coordinates. Any two levels are half the cube's width apart.
+    pub fn distance(&self, a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
+        let square = |(input, (a, b)): (&Input, (&f64, &f64))| {
+            if input.is_categorical() && a != b { 0.25 } else { (a - b) * (a - b) }
+        };
+        self.inputs.iter().zip(a.iter().zip(b)).map(square).sum::<f64>().sqrt()
+    }
+
+    /// Quasi-random points that meet the constraints. With none, about the share `on_faces` of them
+    /// lies at either end of each continuous input.
+    pub fn scatter(
+        &self,
+        exec: &Exec,
+        sequence: Sequence,
+        count: usize,
+        on_faces: f64,
+    ) -> Result<Array2<f64>> {
+        let mut points = zeros(count, self.inputs())?;
+        for ((i, k), x) in points.indexed_iter_mut() {
+            let margin = if self.is_discrete(k) { 0.0 } else { on_faces };
+            *x = self.value(k, (sequence.unit(i, k) - margin) / (1.0 - 2.0 * margin));
+        }
+        self.confine(exec, &mut points, sequence.unit(0, 0).to_bits())?;
+        Ok(points)
+    }
+
+    /// Draws from a law that meet the constraints. If it is independent it must be the region's own.
+    pub fn draw(
+        &self,
+        exec: &Exec,
+        law: &Law,
+        sequence: Sequence,
+        count: usize,
+    ) -> Result<Array2<f64>> {
+        if law.is_independent() {
+            return self.scatter(exec, sequence, count, 0.0);
+        } else if self.constraints.is_empty() {
+            return law.draw(sequence, count);
+        }
+        let all = law.draw(sequence, super::sequence::MAX_POINTS)?;
+        let rows = Vec::from_iter((0..all.nrows()).filter(|&row| self.allows(all.row(row))));
+        ensure!(
+            100 * rows.len() >= all.nrows(),
+            Option,
+            "under 1% of the draws from the dependent inputs meet input_constraints: drop the \
+             correlation, or give an input_sample that meets them"
+        );
+        let rows = Vec::from_iter(rows.into_iter().cycle().take(count));
+        Ok(all.select(ndarray::Axis(0), &rows))
+    }
+
+    /// Moves each point to where the constraints hold, if it can.
+    pub fn settle_all(&self, exec: &Exec, points: &mut Array2<f64>) -> Result<()> {
+        for point in points.outer_iter_mut().filter(|_| !self.constraints.is_empty()) {
+            exec.poll()?;
+            self.settle(point);
+        }
+        Ok(())
+    }
+
+    /// Whether a point meets the constraints.
+    pub fn allows(&self, point: ArrayView1<f64>) -> bool {
+        self.constraints.iter().all(|one| one.holds(self, point))
+    }
+
+    /// Whether a point lies within the bounds of every input, and meets the constraints.
     pub fn contains(&self, point: ArrayView1<f64>) -> bool {
-        self.laws.iter().zip(point).all(|(law, x)| {
-            let (low, high) = law.bounds();
-            law.values().map_or((low..=high).contains(x), |values| values.nodes.contains(x))
-        })
+        let is_inside = |(k, &x): (usize, &f64)| {
+            let (low, high) = self.laws[k].bounds();
+            if self.is_discrete(k) { self.around(k, x)[0] == x } else { (low..=high).contains(&x) }
+        };
+        point.indexed_iter().all(is_inside) && self.allows(point)
     }
 }
 
@@ -116,7 +247,7 @@ impl Taken {
     /// Starts with the rows of some tables.
     pub fn new<'a>(region: &Region, tables: impl IntoIterator<Item = ArrayView2<'a, f64>>) -> Self {
         let gap = |k: usize| {
-            let (low, high) = (region.value(k, 0.0), region.value(k, 1.0));
+            let (low, high) = region.ends(k);
             (if region.is_discrete(k) { 0.0 } else { SAME * (high - low) }, low > 0.0)
         };
         let key = (0..region.inputs()).find(|&k| !region.is_discrete(k)).unwrap_or(0);

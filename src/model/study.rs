@@ -15,7 +15,7 @@ impl Model {
     /// A Latin hypercube of `count` runs, to fit a first model to.
     pub fn design(count: usize, inputs: usize, options: &Options) -> Result<Design> {
         options.check()?;
-        let given = &options.sensitivity.stated();
+        let given = (&options.sensitivity.stated(), options.suggest.input_constraints.as_ref());
         inputs::design(&options.exec(), (count, inputs), &options.columns, given, options.seed)
     }
 
@@ -23,22 +23,32 @@ impl Model {
     pub fn suggest(&self, count: usize, options: &Options) -> Result<Suggestion> {
         options.check()?;
         let options = &*self.with_own_law(options)?;
-        let exec = options.exec();
+        let outer = options.exec();
+        let (meter, cancels) = (suggest::Meter::new(&outer), |_| outer.poll().is_err());
+        let exec = Exec::new(options.threads, options.progress.is_some().then_some(&cancels));
         let plain = self.without_log_for_threshold(&exec, options)?;
         // The variance of all the outputs together is that of the components.
-        let suggest::Settings { goal, threshold, outputs, .. } = &options.suggest;
-        let is_overall =
-            goal.unwrap_or_default() == Goal::Accuracy && threshold.is_none() && outputs.is_none();
+        let suggest::Settings { goal, threshold, outputs, directions, .. } = &options.suggest;
+        let is_overall = goal.unwrap_or_default() == Goal::Accuracy
+            && threshold.is_none()
+            && outputs.is_none()
+            && directions.is_none();
         let curves = self.curves.as_ref().filter(|_| is_overall);
         let components = curves.map(|curves| curves.components_in_one_unit()).transpose()?;
         let all = components
             .as_ref()
             .map_or(&self.emulators[..], |all| &all[..all.len().min(suggest::MAX_TARGETS)]);
         let emulators = plain.as_ref().map_or(all, std::slice::from_ref);
-        let mut suggestion = suggest::suggest(
-            &exec,
+        let basis = suggest::Basis {
             emulators,
-            count,
+            runs: &self.runs,
+            fit: &self.settings,
+            failures: &self.failures,
+        };
+        let mut suggestion = suggest::suggest(
+            &meter,
+            &exec,
+            (basis, count),
             (&options.suggest, &options.columns),
             &self.stated(options)?,
             options.seed,

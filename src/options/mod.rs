@@ -38,6 +38,7 @@ pub enum Call {
 #[allow(missing_docs, reason = "`check` says each in words")]
 pub enum Range {
     Finite,
+    Number,
     NotNegative,
     Positive,
     NotNegativeOrInfinite,
@@ -50,6 +51,7 @@ impl Range {
     fn check(self, name: &str, value: f64) -> Result<()> {
         let (holds, words) = match self {
             Self::Finite => (value.is_finite(), "finite"),
+            Self::Number => (!value.is_nan(), "numbers, with infinity where there is no bound"),
             Self::NotNegative => (value.is_finite() && value >= 0.0, "finite and not negative"),
             Self::Positive => (value.is_finite() && value > 0.0, "finite and above 0"),
             Self::NotNegativeOrInfinite => (value >= 0.0, "0 or more"),

@@ -8,6 +8,7 @@ mod figure;
 mod grid;
 mod indices;
 mod propagation;
+mod search;
 mod slice;
 mod source;
 mod validation;
@@ -34,6 +35,8 @@ const PLOTS: &[Plot] = &[
     ("tail", "curve", "propagate", propagation::tail),
     ("pairs", "draws", "calibrate", calibration::pairs),
     ("fit", "fitted", "calibrate", calibration::fit),
+    ("front", "front_size", "suggest with goal=pareto", search::front),
+    ("progress", "objective_values", "suggest for an optimum", search::progress),
     ("curves", "observed", "leave-one-out or validate", curves::runs),
     ("index_curves", "overall_total", "sensitivity of several outputs", curves::indices),
 ];

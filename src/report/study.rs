@@ -2,8 +2,10 @@
 
 use super::propagation::add_tails;
 use super::sensitivity::{add_law, assuming};
-use super::{INPUTS, Report, Value};
-use crate::error::Result;
+use super::summary::rough;
+use super::{INPUTS, Report, Value, round};
+use crate::analysis::suggest::{Aim, Outlook, Record};
+use crate::error::{Result, counted};
 use crate::inputs::Design;
 use crate::model::{Model, Options};
 use ndarray::Array2;
@@ -29,18 +31,94 @@ pub fn design(Design { names, levels, points, law }: Design) -> Report {
     report
 }
 
+/// Warnings of runs that lead an objective, and yet are not among the best.
+fn about_search(model: &Model, outlook: &Outlook, base: usize) -> Vec<String> {
+    let Outlook { aims, record, .. } = outlook;
+    let doubt = |aim: &Aim| {
+        let (emulator, y) = (&model.emulators[aim.output], model.runs.y.column(aim.output));
+        let leads = |&&row: &&usize| {
+            record.best_rows.iter().all(|&best| aim.sign * y[row] > aim.sign * y[best])
+        };
+        let row = emulator.omitted.outliers.iter().find(leads)? + base;
+        Some(format!(
+            "row {row} has the best '{}', but the other runs contradict it, so it is not in \
+             best_rows until a run beside it agrees",
+            emulator.name()
+        ))
+    };
+    aims.iter()
+        .filter(|aim| aim.is_objective() && !record.best_rows.is_empty())
+        .filter_map(doubt)
+        .collect()
+}
+
+/// Where a search stands, in a sentence or two.
+fn advice(model: &Model, outlook: &Outlook, base: usize) -> String {
+    let (Record { best_rows, values, .. }, gain) = (&outlook.record, rough(outlook.gain));
+    let name = model.emulators[outlook.aims[0].output].name();
+    let standing = match best_rows[..] {
+        [] => return "No run so far is feasible, so the search looks for one that is.".into(),
+        [row] if values.ncols() == 1 => format!(
+            "The best run is row {}, with {name} = {}. The next is expected to gain {gain}.",
+            row + base,
+            round(values[(row, 0)])
+        ),
+        _ => format!(
+            "The front has {}. The next is expected to add {gain} to its hypervolume.",
+            counted(best_rows.len(), "run")
+        ),
+    };
+    let explores = outlook.exploring.first() == Some(&true);
+    standing + if explores { " Little is left to gain there, so the search explores." } else { "" }
+}
+
+/// Adds where a search stands, and what it expects of its next runs.
+fn add_outlook(report: &mut Report, model: &Model, outlook: Outlook, base: usize) {
+    report.strings("advice", [advice(model, &outlook, base)]);
+    let Outlook { aims, record, gain, exploring, feasibility, penalised } = outlook;
+    let numbers = |rows: &[usize]| Vec::from_iter(rows.iter().map(|row| (row + base) as f64));
+    let objectives = &aims[..record.values.ncols()];
+    report.column("best_rows", None, numbers(&record.best_rows));
+    report.column("expected_gain", None, [gain]);
+    report.column("exploring", None, exploring.into_iter().map(f64::from));
+    report.column("feasibility", None, feasibility);
+    report.column("penalty_rows", None, numbers(&penalised));
+    if objectives.len() > 1 {
+        report.column("front_size", None, [record.best_rows.len() as f64]);
+    }
+    report.strings("objectives", objectives.iter().map(|aim| &model.runs.outputs[aim.output]));
+    report.column(
+        "objective_directions",
+        Some("objectives"),
+        objectives.iter().map(|aim| aim.sign),
+    );
+    report.array("objective_values", record.values, [None, Some("objectives")]);
+    report.column("feasible_runs", None, record.feasible.into_iter().map(f64::from));
+    report.column("index_base", None, [base as f64]);
+}
+
 /// The next `count` runs, and what the model expects of them.
 pub fn suggestion(model: &Model, count: usize, options: &Options) -> Result<Report> {
     let (suggestion, exec) = (model.suggest(count, options)?, options.exec());
     let each = model.means_and_sds(&exec, suggestion.points.view(), options.include_noise)?;
     let (means, sds): (Vec<_>, Vec<_>) = each.into_iter().unzip();
-    let mut report = assuming(&model.runs, &suggestion.law, Vec::new());
+    let (base, points) = (options.columns.index_base, suggestion.points.view());
+    let chances = model.failure_chances(&exec, (&suggestion.failed, points), false)?;
+    let mut warnings = suggestion.warnings;
+    warnings
+        .extend(suggestion.outlook.iter().flat_map(|outlook| about_search(model, outlook, base)));
+    let mut report = assuming(&model.runs, &suggestion.law, warnings);
     add_points(&mut report, suggestion.points, model.runs.inputs.iter().map(|input| &input.levels));
     report.by_output("mean", None, means);
     report.by_output("sd", None, sds);
     if let Some(rows) = suggestion.rows {
-        let base = options.columns.index_base;
         report.column("candidate_rows", None, rows.into_iter().map(|row| (row + base) as f64));
+    }
+    if model.settings.allows_failures() || !suggestion.failed.is_empty() {
+        report.column("failure_chance", None, chances);
+    }
+    if let Some(outlook) = suggestion.outlook {
+        add_outlook(&mut report, model, outlook, base);
     }
     if let Some(tail) = suggestion.tail {
         // They are of the goal's output alone, so the names of the outputs do not label them.

@@ -175,6 +175,8 @@ static void work_under_a_cap(void) {
     if (served(gp_leave_one_out(model, NULL, &report))) gp_report_free(report);
     served(gp_covariance(model, xs(large), NULL, joint));
     if (served(gp_sensitivity(model, NULL, &report))) gp_report_free(report);
+    if (served(gp_suggest(model, 2, options("goal=minimum input_constraints=1,1,0,1"), &report)))
+      gp_report_free(report);
     gp_matrix unset = gp_row_major(NULL, 0, 0), measured = gp_row_major(large.y, 1, 1);
     if (served(gp_calibrate(model, unset, measured, options("measurement_sd=10 discrepancy=none"),
                             &report)))

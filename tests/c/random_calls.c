@@ -10,7 +10,7 @@ static const char *const WORDS[] = {"auto",      "ml",       "reml",        "non
                                     "quadratic", "estimate", "radial",      "gaussian", "matern32",
                                     "exact",     "sampling", "exponential", "vecchia",  "x1",
                                     "x2",        "x3",       "minimum",     "maximum",  "y1",
-                                    "",          "%s%n",     "é",           "\xff"};
+                                    "",          "%s%n",     "é",           "\xff",     "pareto"};
 static const char *const PLOTS[] = {"slice", "curve",  "curves",       "index_curves",
                                     "tail",  "groups", "interactions", "fit"};
 static const char *const LAWS[] = {

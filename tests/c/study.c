@@ -88,6 +88,24 @@ TEST(a_suggestion_reports_its_candidates_and_their_predictions) {
   array(suggest(model, 0, NULL), "points", 0, 2);
 }
 
+TEST(a_search_reports_its_best_feasible_run_and_keeps_to_its_constraints) {
+  double x[] = {0.1, 0.2, 0.3, 0.9, 0.5, 0.6, 0.2, 0.5, 0.7, 0.8, 0.95, 0.97}, y[12];
+  for (size_t i = 0; i < 12; i += 2) {
+    y[i] = x[i] + x[i + 1];
+    y[i + 1] = x[i] > 0.9 ? NAN : x[i] * x[i + 1];
+  }
+  gp_model *model;
+  gp_options *chosen = options("method=ml kernel=matern52 failed_runs=1");
+  OK(gp_fit(gp_row_major(x, 6, 2), gp_row_major(y, 6, 2), chosen, &model));
+  chosen = options("goal=minimum input_constraints=1,-1,-0.1,0");
+  OK(gp_options_set_reals(chosen, "output_bounds", (double[]){-INFINITY, INFINITY, 0.2, 9}, 4));
+  gp_report *report = suggest(model, 1, chosen);
+  double *point = array(report, "points", 1, 2);
+  CHECK(point[0] <= point[1] && point[1] - point[0] <= 0.1);
+  CHECK(*array(report, "best_rows", 1, 1) == 2 && *array(report, "failure_chance", 1, 1) < 0.5);
+  gp_free(model);
+}
+
 TEST(a_request_that_cannot_be_met_names_its_fault) {
   runs b = base_runs(), bad = take(base_points(), 0, 5);
   gp_model *model = fit(b, options("method=ml kernel=matern52 noise=none"));

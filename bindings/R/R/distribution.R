@@ -37,12 +37,14 @@ print.gp_distribution <- function(x, ...) {
   invisible(x)
 }
 
-# The shorthands: some levels, a fixed value, or a range.
+# The shorthands: some levels, a fixed value, whole numbers as in 1:4, or a range.
 as_distribution <- function(value, name, categorical) {
   if (inherits(value, "gp_distribution")) {
     value
   } else if (categorical || is_category(value) || is.numeric(value) && length(value) == 1L) {
     gp_values(value)
+  } else if (is.integer(value) && length(value) && isTRUE(all(diff(value) == 1L))) {
+    gp_integer(value[[1L]], value[[length(value)]])
   } else if (is.numeric(value) && length(value) == 2L) {
     gp_uniform(value[[1L]], value[[2L]])
   } else {

@@ -5,7 +5,8 @@
 \description{
 \code{gp_suggest} chooses runs for a \code{goal}: \code{"accuracy"}, \code{"minimum"},
 \code{"maximum"}, \code{"threshold"} for where the output crosses the option \code{threshold}, or
-\code{"probability"} for how likely it is to.
+\code{"probability"} for how likely it is to. \code{\link{gp_best}} has \code{"pareto"}, bounds on
+outputs and constraints on inputs.
 \code{update} makes a new model with more runs, and leaves the old one as it was.
 }
 \usage{

@@ -58,6 +58,7 @@ function shaped(name::Symbol, entry::CEntry, strings::Dict{Symbol,Vector{String}
         labels == C_NULL ? :none : Symbol(unsafe_string(labels))
     end
     # A list even if it has one row. Those of several outputs are filled out with NaN.
+    name in (:best_rows, :failed_rows, :penalty_rows) && return Int.(vec(values))
     name == :outlier_rows && return size(values, 2) == 1 ? Int.(vec(values)) : values
     kept = (size(values, 1) != 1 || rows != :none || cols == :input_names,
             size(values, 2) != 1 || cols == :input_names)

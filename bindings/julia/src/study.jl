@@ -54,6 +54,14 @@ function conformed(model::Model, @nospecialize(x))::Matrix{Float64}
     return values
 end
 
+"A row for each output, from values that name some of them. The others get the `default`."
+function filled_out(model::Model, @nospecialize(given), keyword::String, default::Vector{Float64})
+    given isa Union{NamedTuple,AbstractDict,Pair} || return given
+    rows = Any[default for _ in model.outputs]
+    foreach(((key, value),) -> rows[place(model.outputs, key, "output")] = [value...], keyed(given, keyword))
+    return [row for row in rows]
+end
+
 """
     suggest(model, count = 1; goal, inputs, candidates, pending, options...) -> Report
 
@@ -63,10 +71,17 @@ They come from the region `inputs`, as in [`sensitivity`](@ref), or from among `
 for `pending` runs whose results are still to come.
 
 The report has the `points` as `NamedTuple`s, the `mean` and `sd` there, and any `candidate_rows`.
+
+A search for an optimum takes `output_bounds = (stress = (-Inf, 200),)`, and `goal = :pareto` takes
+`directions = (mass = -1, life = 1)`. Its report has the `best_rows` so far and the `expected_gain`, and
+[`textplot`](@ref) draws it. `input_constraints` has rows of a coefficient for each input, then low and high.
 """
 function suggest(model::Model, count::Integer = 1; inputs = (), candidates = nothing, pending = nothing,
-                 input_sample = nothing, output = nothing, options...)::Report{:suggestion}
+                 input_sample = nothing, output = nothing, directions = nothing, output_bounds = nothing,
+                 options...)::Report{:suggestion}
     given = keywords(options)
+    push!(given, :directions => filled_out(model, directions, "directions", [0.0]))
+    push!(given, :output_bounds => filled_out(model, output_bounds, "output_bounds", [-Inf, Inf]))
     isnothing(input_sample) || push!(given, :input_sample => conformed(model, input_sample))
     isnothing(candidates) || push!(given, :candidates => conformed(model, candidates))
     isnothing(pending) || push!(given, :pending => conformed(model, pending))

@@ -64,6 +64,22 @@ end
     @test occursin("•", shown(@test_logs effects(model; grid = 3, samples = 64)))
 end
 
+@testset "a search with bounds, constraints and failed runs" begin
+    inputs, order = (a = (0, 1), b = (0, 1)), [1 -1 -Inf 0]
+    points = design(20, inputs; input_constraints = order)
+    @test all(point -> point.a <= point.b, points)
+    cost, miss = [p.a + p.b for p in points], [p.b > 0.9 ? missing : (1 - p.a)^2 + (1 - p.b)^2 for p in points]
+    model = fit(points, (; cost, miss); failed_runs = true)
+    @test describe(model).failed_rows == findall(ismissing, miss)
+    found = suggest(model; goal = :minimum, inputs, output_bounds = (miss = (-Inf, 0.5),), input_constraints = order)
+    @test collect(only(found.points)) ≈ [0.5, 0.5] atol = 0.02
+    @test cost[only(found.best_rows)] == minimum(cost[coalesce.(miss .<= 0.5, false)])
+    @test occursin("The best run is row", shown(found))
+    front = suggest(model, 0; inputs, directions = (miss = -1, cost = -1))
+    @test issorted(cost[front.best_rows]) && issorted(miss[front.best_rows]; rev = true)
+    @test occursin("miss", shown(textplot(front))) && occursin("Run", shown(textplot(found)))
+end
+
 @testset "a model keeps the distributions of its design" begin
     inputs = (load = (:normal, 3, 0.5), metal = [:tin, :brass])
     points = design(12, inputs)

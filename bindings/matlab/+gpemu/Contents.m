@@ -9,6 +9,7 @@
 %   gpemu.Effects      - The result of effects.
 %   gpemu.Propagation  - The result of propagate.
 %   gpemu.Calibration  - The result of calibrate.
+%   gpemu.Search       - Where a search for an optimum stands.
 %   gpemu.options      - List the name-value options.
 %   gpemu.version      - The library's version.
 %   gpemu.build        - Compile the package.

@@ -227,7 +227,7 @@ classdef Model
             c = withEntries(gpemu.Calibration(), entries);
         end
 
-        function [x, expected] = suggest(m, varargin)
+        function [x, expected, search] = suggest(m, varargin)
             %SUGGEST Choose the next runs.
             %   X = suggest(M, COUNT) gives COUNT points, in the form that gpemu.fit got the runs.
             %   Without COUNT it gives one.
@@ -240,11 +240,14 @@ classdef Model
             %     'Distributions'  the region, as in sensitivity
             %     'Candidates'     the only points that may be chosen
             %     'Pending'        runs that have been started and are not yet in the model
+            %   [X, EXPECTED, SEARCH] = suggest(...) adds a gpemu.Search, whose help has the goal
+            %   'pareto', bounds on outputs and constraints on inputs.
             [count, varargin] = gpemu.internal.leading(varargin, 1);
             varargin = gpemu.internal.distributions(varargin, m.inputs);
             varargin = pointOptions(varargin, m.inputs, {'candidates', 'pending', 'input_sample'});
             varargin = gpemu.internal.byName(varargin, 'output', m.outputs);
             expected = gpemu.internal.warn(gpemu_mex('suggest', m.key, count, varargin{:}));
+            search = withEntries(gpemu.Search(), setfield(expected, 'warnings', {})); %#ok<SFLD>
             x = gpemu.internal.decodePoints(expected.points, m.inputs, m.style);
         end
 

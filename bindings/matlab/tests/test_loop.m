@@ -44,6 +44,23 @@ function failed_runs_are_kept_and_predicted()
     near(predict(m, [0.1 0.5; 0.9 0.5], 'FailureChance', true), [0; 1], 0.1);
 end
 
+function a_search_takes_bounds_directions_and_constraints()
+    tidy = onCleanup(@() close('all'));
+    order = [1 -1 -Inf 0];
+    x = gpemu.design(20, 2, 'InputConstraints', order);
+    assert(all(x(:, 1) <= x(:, 2)));
+    y = [sum(x, 2), sum((1 - x).^2, 2)];
+    m = gpemu.fit(x, y);
+    [next, expected, search] = suggest(m, 'Goal', 'minimum', 'InputConstraints', order, ...
+                                       'OutputBounds', [-Inf Inf; -Inf 0.5]);
+    near(next, [0.5 0.5], 0.02);
+    same(y(expected.best_rows, 1), min(y(y(:, 2) <= 0.5, 1)));
+    same(char(get(get(plot(search), 'XLabel'), 'String')), 'Run');
+    [~, ~, search] = suggest(m, 0, 'Directions', [-1 -1], 'KeepRelations', false);
+    assert(all(diff(y(search.best_rows, 1)) > 0 & diff(y(search.best_rows, 2)) < 0));
+    same(char(get(get(plot(search), 'YLabel'), 'String')), 'y2');
+end
+
 function suggestions_feed_the_simulator_and_the_update()
     [data, simulator, m] = mixed_runs();
     [next, expected] = suggest(m, 3, 'Pending', {0.5, 0.5, 'zinc'});

@@ -3,8 +3,10 @@
 //! A run at x lowers the variance at r by cov(r, x)^2 / (var(x) + noise), whatever its result. It
 //! changes every covariance by a matrix of rank one, so a whole batch needs no other algebra.
 
-use super::chooser::{Choices, Chooser};
-use super::criterion::{Criterion, ranking};
+use super::chooser::{CAUTION, Choices, Chooser, log_successes, moments};
+use super::criterion::ranking;
+use super::rounds::{Meter, tell};
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::inputs::Sequence;
 use crate::numeric::exec::Exec;
@@ -15,8 +17,9 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use std::ops::Range;
 
-/// The most runs that are chosen from one pool.
-pub const ROUND: usize = 64;
+/// The runs that are chosen from one pool: half as many as are already chosen, within these limits.
+/// A round costs the square of the runs before it, and so then does the whole batch.
+const ROUND: (usize, usize) = (64, 384);
 /// The most candidates in a pool.
 const POOL: usize = 4096;
 
@@ -89,6 +92,42 @@ impl<'a> Reductions<'a> {
 }
 
 impl Chooser<'_> {
+    /// The log of the factor by which the chance of failure lowers the worth of each point.
+    pub(super) fn log_weights(&self, points: ArrayView2<f64>) -> Result<Vec<f64>> {
+        let logs = log_successes(self.exec, self.classifier.as_deref(), points)?;
+        Ok(logs.into_iter().map(|log| CAUTION * log).collect())
+    }
+
+    /// Chooses in rounds, each under surrogates that are told of all the runs before it.
+    pub(super) fn fill(
+        &self,
+        targets: &[&Emulator],
+        (count, mut unheard): (usize, Array2<f64>),
+        (seed, meter): (u64, &Meter),
+        choices: &mut Choices,
+    ) -> Result<()> {
+        let (models, mut told) =
+            (Vec::from_iter(targets.iter().map(|one| &*one.surrogate)), Vec::new());
+        let before = models[0].observed().size() + unheard.nrows();
+        let cost = |done: usize| (done * (2 * (before + POOL / 8) + done)) as f64;
+        for sequence in Sequence::replicates(seed) {
+            let done = choices.rows.len();
+            if done == count {
+                break;
+            }
+            let now = tell(self.exec, (&models, &mut told), unheard.view())?;
+            let size = (done / 2).clamp(ROUND.0, ROUND.1).min(count - done);
+            self.choose_many(&now, size, sequence, choices, |done| {
+                meter.reach(cost(done) / cost(count))
+            })?;
+            unheard = choices.points.slice(ndarray::s![done.., ..]).to_owned();
+            if unheard.is_empty() {
+                choices.reopen(self.region, targets, count)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The rows of up to [`POOL`] candidates that are allowed, drawn by their own worth.
     fn shortlist(
         &self,
@@ -98,22 +137,29 @@ impl Chooser<'_> {
     ) -> Result<Vec<usize>> {
         let mut rows: Vec<usize> = (0..candidates.nrows()).collect();
         if rows.len() > POOL {
+            let each = moments(self.exec, surrogate, candidates.view())?.into_iter();
+            let each = each.zip(self.log_weights(candidates.view())?);
             let mut keys =
-                self.scores((surrogate, Criterion { gain: self.gain, noise: 0.0 }), candidates)?;
+                Vec::from_iter(each.map(|((mean, sd), log)| self.gain.score(mean, sd) + log));
             let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
             keys.iter_mut().for_each(|key| *key -= 0.5 * random.random::<f64>().ln());
             rows = ranking(&keys);
         }
-        Ok(rows.into_iter().filter(|&row| choices.allows(candidates.row(row))).take(POOL).collect())
+        Ok(rows
+            .into_iter()
+            .filter(|&row| choices.allows(self.region, candidates.row(row)))
+            .take(POOL)
+            .collect())
     }
 
     /// Adds up to `count` points to the choices, each the best given those before it.
-    pub(super) fn choose_many(
+    fn choose_many(
         &self,
         surrogates: &[&dyn Surrogate],
         count: usize,
         sequence: Sequence,
         choices: &mut Choices,
+        report: impl Fn(usize) -> Result<()>,
     ) -> Result<()> {
         let reference = self.reference(surrogates, sequence)?;
         let (source, rows) = match &self.candidates {
@@ -139,13 +185,18 @@ impl Chooser<'_> {
         };
         let mut reductions =
             surrogates.iter().copied().map(reduction).collect::<Result<Vec<_>>>()?;
+        let log_weights = self.log_weights(pool.view())?;
         for left in (0..count).rev() {
             let mut gains = vec![0.0; rows.len()];
             reductions.iter().for_each(|reduction| add_scaled(&mut gains, 1.0, &reduction.gains));
-            let Some(best) = choices.best(&pool, &gains) else { break };
+            gains
+                .iter_mut()
+                .zip(&log_weights)
+                .for_each(|(gain, log)| *gain = gain.max(1e-300).ln() + log);
+            let Some(best) = choices.best(self.region, &pool, &gains) else { break };
             choices.add(pool.row(best), rows[best]);
+            report(choices.rows.len())?;
             if left > 0 {
-                self.exec.poll()?;
                 reductions
                     .iter_mut()
                     .try_for_each(|reduction| reduction.condition(self.exec, best))?;

@@ -2,17 +2,30 @@
 
 mod batch;
 mod chooser;
-mod climb;
 mod criterion;
 mod integrated;
-mod pointwise;
+mod optimum;
 mod reference;
+mod rounds;
+mod space;
 
-pub use batch::{MAX_TARGETS, Suggestion, conform, named_outputs, suggest};
+pub use batch::{Basis, MAX_TARGETS, Suggestion, conform, named_outputs, suggest};
 use ndarray::Array2;
+pub use optimum::{Aim, Outlook, Record};
+pub use rounds::Meter;
 
 /// What the next runs are for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Goal {
     /// The least variance, on average over the region.
@@ -26,6 +39,15 @@ pub enum Goal {
     Threshold,
     /// The probability that the output crosses a value.
     Probability,
+    /// The best trade-offs among several outputs.
+    Pareto,
+}
+
+impl Goal {
+    /// Whether it seeks the best runs, and not a better model.
+    pub fn is_optimum(self) -> bool {
+        matches!(self, Self::Minimum | Self::Maximum | Self::Pareto)
+    }
 }
 
 /// What a user can say about a suggestion. `docs/options.md` describes each field.
@@ -41,4 +63,12 @@ pub struct Settings {
     pub pending: Option<Array2<f64>>,
     /// The names of the outputs that the goal is about.
     pub outputs: Option<Vec<String>>,
+    /// For each output, -1 if it is to be low, 1 if high, and 0 if neither.
+    pub directions: Option<Array2<f64>>,
+    /// A row of low and high for each output.
+    pub output_bounds: Option<Array2<f64>>,
+    /// Rows of a coefficient for each input, then low and high. A design takes them too.
+    pub input_constraints: Option<Array2<f64>>,
+    /// Whether exact linear relations among the inputs of the runs are kept. By default they are.
+    pub keep_relations: Option<bool>,
 }

@@ -5,7 +5,7 @@
 //! the density of the output at the threshold over its sd, since the share of the region that is
 //! misclassified grows with the sd along the contour.
 
-use super::chooser::Chooser;
+use super::chooser::{Chooser, moments};
 use super::criterion::{Gain, ranking};
 use crate::analysis::propagate::doubtful_points;
 use crate::data::zeros;
@@ -94,46 +94,54 @@ impl Chooser<'_> {
         if let (Gain::Crossing(level), true) = (self.gain, self.seeks_probability) {
             let seed = sequence.unit(0, 0).to_bits();
             let (points, weights) =
-                doubtful_points(self.exec, (first, &self.law), level, (KEPT, seed))?;
+                doubtful_points(self.exec, (first, self.law), level, (KEPT, seed))?;
             return Ok(Reference { points, weights });
         }
         let each = surrogates.len() as f64 * first.work(true);
         let most = if matches!(self.gain, Gain::Crossing(_)) { 2 * SURVEYED } else { SURVEYED };
         let count = ((SURVEY_WORK / each) as usize).clamp(2 * KEPT, most);
-        let cube = self.region.scatter(sequence, count, 0.0)?;
         let survey = match self.law.is_independent() {
-            true => self.region.points(cube.view()),
-            false => self.law.draw(sequence, count)?,
+            true => self.region.scatter(self.exec, sequence, count, 0.0)?,
+            false => self.region.draw(self.exec, self.law, sequence, count)?,
         };
+        // Where runs fail, the output has no value to be accurate about.
+        let logs = self.log_weights(survey.view())?;
+        let most = logs.iter().copied().fold(f64::MIN, f64::max);
+        let success = Vec::from_iter(logs.iter().map(|log| (log - most).max(-200.0).exp()));
         let luck = |i| sequence.unit(i, inputs);
         let (mut means, mut variances) = (vec![0.0; count], vec![0.0; count]);
         for &surrogate in surrogates {
             let least = surrogate.resolution();
-            for (i, (mean, sd)) in self.moments(surrogate, survey.view())?.into_iter().enumerate() {
+            for (i, (mean, sd)) in
+                moments(self.exec, surrogate, survey.view())?.into_iter().enumerate()
+            {
                 (means[i], variances[i]) = (mean, variances[i] + sd * sd + least);
             }
         }
         let Gain::Crossing(level) = self.gain else {
-            let (kept, weights) = draw(&vec![1.0; count], &variances, luck);
+            let (kept, weights) = draw(&success, &variances, luck);
             return Ok(Reference { points: survey.select(Axis(0), &kept), weights });
         };
 
         // The band of doubt may be too thin to hold enough of the survey. It is widened until
         // two of its sds hold enough, and the points that are drawn then slide back into it.
-        let distance = |i: usize| (means[i] - level).abs() / variances[i].sqrt();
+        let distance = |i: usize| (means[i] - level).abs() / (success[i] * variances[i]).sqrt();
         let distances: Vec<f64> = (0..count).map(distance).collect();
         let widening = (distances[ranking(&distances)[count - KEPT]] / 2.0).max(1.0);
-        let interest = |i: usize| (-0.5 * (distances[i] / widening).powi(2)).exp() / variances[i];
+        let interest =
+            |i: usize| success[i] * (-0.5 * (distances[i] / widening).powi(2)).exp() / variances[i];
         let (kept, mut weights) = draw(&Vec::from_iter((0..count).map(interest)), &variances, luck);
         if !self.law.is_independent() {
             // A slide would take the points off the law.
             return Ok(Reference { points: survey.select(Axis(0), &kept), weights });
         }
-        let mut cube = cube.select(Axis(0), &kept);
+        let mut cube = self.region.coordinates(survey.select(Axis(0), &kept).view());
         for ((row, &i), weight) in cube.outer_iter_mut().zip(&kept).zip(&mut weights) {
             let left = self.slide(first, row, level + (means[i] - level) / widening)?;
             *weight /= 1.0 + (STRAY * left / widening).powi(2) / variances[i];
         }
-        Ok(Reference { points: self.region.points(cube.view()), weights })
+        let mut points = self.region.points(cube.view());
+        self.region.settle_all(self.exec, &mut points)?;
+        Ok(Reference { points, weights })
     }
 }

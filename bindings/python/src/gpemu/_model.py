@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import numbers
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 # Options that hold points, and those that name inputs.
 _POINTS = ("candidates", "pending", "input_sample")
 _INPUTS = ("pair", "along")
+# What an output gets that a dict does not name.
+_DEFAULTS = {"directions": 0, "output_bounds": (-np.inf, np.inf)}
 
 
 class Model(Predictor):
@@ -84,6 +87,9 @@ class Model(Predictor):
                     (self.outputs, "output") if name == "output" else (self.inputs, "input")
                 )
                 value = [names[place(names, key, what)] for key in listed(value)]
+            elif name in _DEFAULTS and isinstance(value, Mapping):
+                own = {place(self.outputs, key, "output"): row for key, row in value.items()}
+                value = [own.get(j, _DEFAULTS[name]) for j in range(len(self.outputs))]
             else:
                 value = in_order(name, value, (self.inputs, self.outputs))
             ready[name] = value
@@ -217,6 +223,11 @@ class Model(Predictor):
         They come from the region `inputs`, as in `sensitivity`, or from among `candidates`, and
         allow for `pending` runs. The report has the `points`, in the form that `design` gives, the
         `mean` and `sd` there, and any `candidate_rows`.
+
+        A search for an optimum takes `output_bounds={"stress": (-np.inf, 200)}`, and "pareto" takes
+        `directions={"mass": -1, "life": 1}`. Its report has the `best_rows` so far, the
+        `expected_gain` and a `plot`. `input_constraints` has rows of a coefficient for each input,
+        then low and high.
         """
         report = self._report("gp_suggest", {"inputs": inputs, **options}, whole(count))
         report._entries["points"] = self._decoded(report.points)

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 # Entries that have a row for each of several things, even if there is only one.
 _LISTS = (
     "mean", "sd", "observed", "standardized_error", "y", "fold", "member_weights", "probabilities",
-    "quantiles", "quantiles_lower", "quantiles_upper", "worst_runs",
+    "quantiles", "quantiles_lower", "quantiles_upper", "worst_runs", "exploring", "feasibility",
+    "failure_chance",
 )  # fmt: skip
 _BANDS = ("prediction", "fitted", "measured")
 # Counts and row numbers, which serve as indices only if they are integers.

@@ -1,0 +1,15 @@
+classdef Search < gpemu.internal.Report
+    %SEARCH Where a search for an optimum stands, from suggest, which then takes these options:
+    %     'Directions'        for the goal 'pareto', -1 (low), 1 (high) or 0 for each output
+    %     'OutputBounds'      a row [low high] for each output, with Inf where there is no bound
+    %     'InputConstraints'  rows of a coefficient for each input, then low and high
+    %   best_rows is the best feasible run, or the Pareto front, and expected_gain what one more run
+    %   would add. plot(S) draws the front if there is one, and plot(S, 'progress') the best by run.
+    methods (Hidden)
+
+        function disp(search)
+            disp(search.entries);
+        end
+
+    end
+end
