@@ -162,8 +162,7 @@ fn few_suggestions_crash_beside_the_optimum() {
     // The second is least along the edge, at (0.685, 0.685).
     let beyond =
         |x: ArrayView1<f64>| crashing(x) * 0.0 + (x[0] - 0.8).powi(2) + (x[1] - 0.8).powi(2);
-    let cases: [(&dyn Fn(ArrayView1<f64>) -> f64, f64); 2] = [(&crashing, 1e-5), (&beyond, 0.033)];
-    for (simulator, target) in cases {
+    for (simulator, target) in [crashing, beyond].into_iter().zip([1e-5, 0.033]) {
         let plan = (&aim(Goal::Minimum, 2, |_| {}), 30, 1);
         let model = search(latin(10, 2, 1), |x| run(x, simulator), plan, |_| false);
         let crashes = model.runs.failed([0]).iter().filter(|&&row| row >= 10).count();
