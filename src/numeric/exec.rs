@@ -29,6 +29,13 @@ pub fn blocks(count: usize, size: usize) -> impl Iterator<Item = Range<usize>> +
     (0..count).step_by(size).map(move |start| start..count.min(start + size))
 }
 
+/// The threads that the environment allows a call that does not say. It is read each time, since a
+/// worker may set it after a fork. OpenMP's variable lists a number for each level of nesting.
+fn process_cap() -> Option<usize> {
+    let read = |name| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok();
+    ["GPEMU_THREADS", "OMP_NUM_THREADS"].into_iter().filter_map(read).find(|&count| count > 0)
+}
+
 struct Pool {
     workers: Option<ThreadPool>,
     handles: Vec<JoinHandle<()>>,
@@ -212,7 +219,8 @@ impl<'a> Exec<'a> {
         }
         let start = || {
             let available = thread::available_parallelism().map_or(1, usize::from);
-            Pool::start(self.threads.map_or(available, |threads| threads.clamp(1, 4 * available)))
+            let default = || process_cap().map_or(available, |cap| cap.min(available));
+            Pool::start(self.threads.unwrap_or_else(default).clamp(1, 4 * available))
         };
         self.pool.get_or_init(start).workers.as_ref()
     }

@@ -173,7 +173,7 @@ pub static TABLE: &[Spec] = &[
         "A name for each column of y."),
     spec("levels", WITH_POINTS, Special("gp_options_set_levels"), "numeric at the fit; then the model's",
         "Makes a column of x categorical, and names its codes 0, 1, ... After the fit, levels are matched by name."),
-    spec("threads", ANY, Integer(1..=i64::MAX, |o, v| o.threads = Some(v as usize), &[|o| o.threads]), "all that are available",
+    spec("threads", ANY, Integer(1..=i64::MAX, |o, v| o.threads = Some(v as usize), &[|o| o.threads]), "`GPEMU_THREADS`, else `OMP_NUM_THREADS`, else all that are available",
         "The most threads to use. It changes no bit of any result."),
     spec("progress", ANY, Special("gp_options_set_progress"), "none",
         "A function that is told of progress, and can cancel the call."),

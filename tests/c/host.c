@@ -1,4 +1,5 @@
 /* The library as a guest: fork, threads, a host's own BLAS, progress and cancellation. */
+#define _GNU_SOURCE
 #include "harness.h"
 #include <dirent.h>
 #include <pthread.h>
@@ -76,6 +77,35 @@ TEST(no_thread_outlives_a_call) {
   /* The kernel lists a joined thread for a moment longer. */
   for (int wait = 0; wait < 200 && thread_count() > 1; wait++) usleep(10000);
   CHECK(thread_count() == 1);
+}
+
+static int note_threads(double done, void *most) {
+  (void)done;
+  if (thread_count() > *(int *)most) *(int *)most = thread_count();
+  return *(int *)most > 1;
+}
+
+/* Whether a long prediction is seen to start a thread. */
+static bool starts_threads(const gp_model *model, gp_options *chosen) {
+  runs points = latin(60000, 3, 2, rugged);
+  int most = 0;
+  for (int wait = 0; wait < 200 && thread_count() > 1; wait++) usleep(10000);
+  OK(gp_options_set_progress(chosen, note_threads, &most));
+  NO_FAULT(gp_predict(model, xs(points), chosen, NULL, points.y));
+  return most > 1;
+}
+
+SLOW_TEST(the_environment_caps_the_threads) {
+  gp_model *model = fit(many_runs(), options("kernel=matern52 length_scales=1,1,1 threads=1"));
+  cpu_set_t cores;
+  CHECK(!sched_getaffinity(0, sizeof cores, &cores));
+  CHECK(!setenv("OMP_NUM_THREADS", "1,4", 1) && !setenv("GPEMU_THREADS", "many", 1));
+  CHECK(!starts_threads(model, options("include_noise=1")));
+  CHECK(starts_threads(model, options("threads=2")));
+  CHECK(!setenv("GPEMU_THREADS", "2", 1));
+  CHECK(starts_threads(model, options("include_noise=1")) == (CPU_COUNT(&cores) > 1));
+  CHECK(!setenv("GPEMU_THREADS", "1", 1) && !unsetenv("OMP_NUM_THREADS"));
+  CHECK(!starts_threads(model, options("include_noise=1")));
 }
 #endif
 
