@@ -78,7 +78,7 @@ def score(cases: Sequence[Design]) -> Score:
     """Score the default fit: geometric means over the designs, and the mean coverage."""
 
     def one(design: Design) -> Score:
-        mean, lower, upper = gpemu.fit(design.x, design.y).interval(design.test_x)
+        mean, _, lower, upper = gpemu.fit(design.x, design.y).predict_interval(design.test_x)
         beyond = np.maximum(lower - design.test_y, design.test_y - upper)
         interval = np.mean(upper - lower + 40 * beyond.clip(0)) / design.test_y.std()
         return Score(relative_error(mean, design.test_y), interval, float(np.mean(beyond <= 0)))
@@ -147,7 +147,7 @@ def time() -> None:
         plain = gpemu.fit(x, y, method="ml", kernel="matern52")
         means, sds = (
             timed(partial(call, model, points))[0] / timed(partial(call, plain, points))[0]
-            for call in (gpemu.Model.mean, gpemu.Model.predict)
+            for call in (gpemu.Model.__call__, gpemu.Model.predict)
         )
         case_name = f"{name} {runs} x {simulator.inputs}"
         rows.append((case_name, 1e3 * seconds, seconds / peer, means, sds))

@@ -72,7 +72,7 @@ def peer_error(peer: str, kernel: str, designs: list[Design]) -> float:
 
 def own_score(design: Design) -> tuple[float, float, float]:
     """Return the error, the 95% interval score over the output's sd, and the coverage."""
-    mean, lower, upper = gpemu.fit(design.x, design.y).interval(design.test_x)
+    mean, _, lower, upper = gpemu.fit(design.x, design.y).predict_interval(design.test_x)
     beyond = np.maximum(lower - design.test_y, design.test_y - upper).clip(0)
     interval = np.mean(upper - lower + 40 * beyond) / design.test_y.std()
     error = relative_error(mean, design.test_y)

@@ -24,7 +24,6 @@ from simulators import Array
 
 from curves import epidemic, oscillator
 
-NOTHING = np.empty((0, 0))
 Row = list[object]
 
 
@@ -62,10 +61,10 @@ class Case:
         return rows + self.sd * random.normal(size=rows.shape)
 
     def calibrate(self, y: Array, **options: Any) -> gpemu.Report:
-        options["distributions"] = [("uniform", (0, 1))] * self.table[0].shape[1]
+        options["inputs"] = [("uniform", (0, 1))] * self.table[0].shape[1]
         options.setdefault("samples", 1000)
         if self.settings is None:
-            return self.model.calibrate(NOTHING, y, **options)
+            return self.model.calibrate(y, **options)
         x = np.repeat(self.settings, self.repeats)
         return self.model.calibrate(x, y, input_names=["x1"], **options)
 
@@ -115,7 +114,7 @@ def coverage(case: Case, trials: int) -> Row:
         found = case.calibrate(y, seed=trial, **({"measurement_sd": case.sd} if trial % 2 else {}))
         held.append(inside(found, "posterior", truth))
         added.append(found["discrepancy"])
-        warned.append(any("converged" in w or "nothing" in w for w in found.strings("warnings")))
+        warned.append(any("converged" in w or "nothing" in w for w in found.warnings))
     each = ", ".join(percent(list(column)) for column in np.transpose(held))
     halves = percent(held[1::2]), percent(held[::2])
     return [case.name, percent(held), each, *halves, percent(added), percent(warned)]
@@ -251,14 +250,14 @@ def spotweld(folder: Path) -> Iterator[Row]:
     """Leave out each setting in turn, and predict the mean of its repeats."""
     (names, runs), (_, field) = (read(folder / f"spotweld/{n}.csv") for n in ("sim", "field"))
     model = gpemu.fit(runs[:, :4], runs[:, 4], input_names=names[:4])
-    print(model.calibrate(field[:, :3], field[:, 3], input_names=names[:3]).strings("table")[0])
+    print(model.calibrate(field[:, :3], field[:, 3], input_names=names[:3]))
     for choice in ("auto", "none"):
         errors, held = [], []
         for setting in np.unique(field[:, :3], axis=0):
             out = (field[:, :3] == setting).all(axis=1)
             options = {"input_names": names[:3], "discrepancy": choice, "points": setting}
             found = model.calibrate(field[~out, :3], field[~out, 3], **options)
-            errors.append(found["prediction"].item() - field[out, 3].mean())
+            errors.append(found.prediction[0] - field[out, 3].mean())
             held.append(inside(found, "prediction", field[out, 3].mean()))
         yield [choice, float(np.sqrt(np.mean(np.square(errors)))), percent(held)]
 
@@ -276,10 +275,10 @@ def flyers(folder: Path, count: int = 200) -> Iterator[Row]:
         x = runs[:count, :inputs]
         model = gpemu.fit(x, runs[:count, inputs:], input_names=names[:inputs], **grid)
         start = time.perf_counter()
-        found = model.calibrate(NOTHING, y, **options)
+        found = model.calibrate(y, **options)
         seconds = time.perf_counter() - start
-        print(*found.strings("table"), *found.strings("warnings"), sep="\n")
-        yield [name, seconds, found["effective_draws"].item(), bool(found["discrepancy"].item())]
+        print(*found.table, *found.warnings, sep="\n")
+        yield [name, seconds, found.effective_draws, bool(found.discrepancy)]
 
 
 def main() -> None:

@@ -141,18 +141,18 @@ def score(case: Case, apart: bool, peers: bool) -> list[object]:
 
     seconds, model = timed(lambda: gpemu.fit(x, y))
     about, (mean, sd) = model.describe(), model.predict(points)
-    logs = np.array(about.strings("transform")) == "log"
+    logs = np.array(about.transform) == "log"
     with np.errstate(all="ignore"):
         misses = np.where(logs, mean * np.log(truth / mean), truth - mean)
-    paths, covered = model.simulate(points, 400), [np.mean(np.abs(misses) <= 1.96 * sd)]
+    paths, covered = model.simulate(points, 400, seed=0), [np.mean(np.abs(misses) <= 1.96 * sd)]
     for feature in (np.max, np.sum):
         low, high = np.quantile(feature(paths, axis=2), [0.025, 0.975], axis=1)
         covered.append(np.mean((low <= feature(truth, axis=1)) & (feature(truth, axis=1) <= high)))
-    row: list[object] = [name, int(about["components"].item()), error(mean), seconds]
+    row: list[object] = [name, about.components, error(mean), seconds]
     row += [f"{share:.0%}" for share in covered]
     if apart:
         seconds, model = timed(lambda: gpemu.fit(x, y, components=0))
-        row += [error(model.mean(points)), seconds]
+        row += [error(model(points)), seconds]
     low, span = x.min(axis=0), np.ptp(x, axis=0)
     for peer in (pcgp, svd_and_sklearn) if peers else ():
         seconds, mean = peer((x - low) / span, y, (points - low) / span)
@@ -170,11 +170,11 @@ def field() -> None:
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder, "model.json"))
         size = Path(folder, "model.json").stat().st_size
-    error = np.sqrt(np.mean((model.mean(points) - truth) ** 2) / truth.var(axis=0).mean())
+    error = np.sqrt(np.mean((model(points) - truth) ** 2) / truth.var(axis=0).mean())
     header = ["Outputs", "Components", "Error", "Fit, s", "Memory / y", "File / y", "One field, ms"]
     count, one = (
-        int(model.describe()["components"].item()),
-        timed(lambda: model.mean(points[:1]))[0],
+        model.describe().components,
+        timed(lambda: model(points[:1]))[0],
     )
     row = ["100,000", count, float(error), seconds, memory / y.nbytes, size / y.nbytes, 1e3 * one]
     print_table("A field", header, [row])

@@ -15,6 +15,9 @@ from unittest.mock import patch
 
 ROOT = Path(__file__).resolve().parents[1]
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
+# The library that the Python package loads too. scripts/bench sets the variable unless it is given.
+LIBRARY = Path(os.environ.get("GPEMU_LIBRARY_DIR", ROOT / "target/release")).resolve()
+C_FLAGS = f"-I{ROOT}/include", f"-L{LIBRARY}", "-lgpemu", f"-Wl,-rpath,{LIBRARY}"
 T = TypeVar("T")
 
 

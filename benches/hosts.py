@@ -13,9 +13,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import gpemu
 import numpy as np
-from harness import ROOT, print_table, run_c
+from harness import C_FLAGS, ROOT, print_table, run_c
 from simulators import Array, Simulator, chain
 
 RUNS, INPUTS = (20, 200, 2000), (2, 10, 50)
@@ -56,7 +55,7 @@ def time_host(host: str, sizes: Sequence[Size], fit: str = "default") -> list[di
     with tempfile.TemporaryDirectory() as folder:
         files = [size.write(folder) for size in sizes]
         if host == "C":
-            output = run_c("hosts/calls.c", gpemu.C_FLAGS, fit, *files)
+            output = run_c("hosts/calls.c", C_FLAGS, fit, *files)
         else:
             output = subprocess.check_output([*COMMANDS[host], *files], cwd=ROOT, text=True)
     rows = [line.split("\t") for line in output.splitlines()]

@@ -33,10 +33,10 @@ def region(simulator: Simulator) -> list[tuple[str, tuple[float, float]]]:
 def adapted(simulator: Simulator, budget: int, seed: int, **goal: Any) -> gpemu.Model:
     """Spend half the budget on a design, and the rest on batches of suggestions."""
     laws = region(simulator)
-    x = gpemu.design(budget // 2, simulator.inputs, distributions=laws, seed=seed)
+    x = gpemu.design(budget // 2, laws, seed=seed)
     model = gpemu.fit(x, simulator.run(x))
     for batch in np.array_split(np.arange(budget - len(x)), BATCHES):
-        x = model.suggest(len(batch), distributions=laws, seed=seed, **goal)
+        x = model.suggest(len(batch), inputs=laws, seed=seed, **goal).points
         model = model.update(x, simulator.run(x))
     return model
 
@@ -52,10 +52,10 @@ def errors(design: str, name: str, budget: int, seed: int) -> list[float]:
         model = adapted(simulator, budget, seed)
     else:
         model = adapted(simulator, budget, seed, goal="threshold", threshold=level)
-    mean = model.mean(points)
+    mean = model(points)
     # Half a point keeps the ratio of two perfect classifications at 1.
     wrong = max(float(np.sum((mean > level) != (truth > level))), 0.5)
-    _, lower, upper = model.interval(points[:2000])
+    _, _, lower, upper = model.predict_interval(points[:2000])
     inside = (lower <= truth[:2000]) & (truth[:2000] <= upper)
     return [relative_error(mean, truth), wrong / TEST_POINTS, float(inside.mean())]
 
@@ -81,7 +81,7 @@ def refitted_update(name: str, runs: int, seed: int) -> list[float]:
     old = gpemu.fit(x[:-1], y[:-1])
     ours, updated = timed(lambda: old.update(x[-1:], y[-1:]), budget=0)
     theirs, fresh = timed(lambda: gpemu.fit(x, y), budget=0)
-    return [ours, theirs, *(relative_error(m.mean(points), truth) for m in (updated, fresh))]
+    return [ours, theirs, *(relative_error(m(points), truth) for m in (updated, fresh))]
 
 
 class Bench:

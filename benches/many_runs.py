@@ -213,7 +213,6 @@ def exact(args: argparse.Namespace) -> None:
 def run_capped(runs: int, solver: str) -> list[object]:
     """Fit with an address space that has only 300 MB to spare."""
     x, y = SIMULATORS["borehole"].sample(runs, 1)
-    gpemu.library()
     used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (used + 300_000_000, resource.RLIM_INFINITY))
     start, outcome = time.perf_counter(), "fitted"

@@ -65,7 +65,7 @@ class Problem:
     def start(self, seed: int, count: int = 0) -> Array:
         inputs = self.law.getDimension()
         count = count or max(12, 2 * inputs)
-        return gpemu.design(count, inputs, distributions=self.distributions, seed=seed)
+        return gpemu.design(count, self.distributions, seed=seed)
 
 
 def problems() -> Iterator[Problem]:
@@ -84,10 +84,10 @@ def problems() -> Iterator[Problem]:
 def with_gpemu(problem: Problem, x: Array) -> Iterator[tuple[float, bool]]:
     """Yield the estimate over the truth, and whether the method would stop, after each run."""
     model = gpemu.fit(x, problem.margin(x))
-    settings = {"goal": "probability", "threshold": 0.0, "distributions": problem.distributions}
+    settings = {"goal": "probability", "threshold": 0.0, "inputs": problem.distributions}
     while True:
-        report = model.suggestion(1, **settings)
-        yield report["below"].item() / problem.truth, bool(report["settled"].item())
+        report = model.suggest(1, **settings)
+        yield report.below / problem.truth, bool(report.settled)
         model = model.update(report["points"], problem.margin(report["points"]))
 
 
@@ -133,7 +133,7 @@ def coverage(names: list[str]) -> None:
         for seed in range(10):
             x = problem.start(seed, min(60, (8 + 2 * seed) * problem.law.getDimension()))
             report = gpemu.fit(x, problem.margin(x)).propagate(
-                distributions=problem.distributions,
+                inputs=problem.distributions,
                 threshold=0.0,
                 probabilities=[0.05, 0.5],
                 seed=seed,
@@ -152,11 +152,11 @@ def coverage(names: list[str]) -> None:
 def speed() -> None:
     """A probability of 1e-5 with a coefficient of variation of 2%, from a model of 100 runs."""
     inputs, laws = 4, [("normal", [0.0, 1.0])] * 4
-    x = gpemu.design(100, inputs, distributions=[("uniform", [-5.0, 5.0])] * inputs)
+    x = gpemu.design(100, [("uniform", [-5.0, 5.0])] * inputs)
     y = np.sinh((4.264891 - x.sum(axis=1) / 2) / 4)
     model, estimates, start = gpemu.fit(x, y), [], time.perf_counter()
     for seed in range(20):
-        estimates.append(model.propagate(distributions=laws, threshold=0.0, seed=seed)["below"])
+        estimates.append(model.propagate(inputs=laws, threshold=0.0, seed=seed)["below"])
     ours, mean = (time.perf_counter() - start) / 20, np.mean(estimates)
     print(f"gpemu: {ours:.3f} s for {mean:.3e}, varying by {np.std(estimates) / mean:.1%}")
 

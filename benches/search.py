@@ -28,7 +28,7 @@ Search = Callable[[Problem, Array, Array, int], Iterator[Array]]
 
 def goal_of(problem: Problem, outputs: int) -> dict[str, Any]:
     objectives = max(len(problem.reference), 1)
-    goal: dict[str, Any] = {"distributions": [("uniform", r) for r in problem.simulator.ranges]}
+    goal: dict[str, Any] = {"inputs": [("uniform", r) for r in problem.simulator.ranges]}
     highs = [*(problem.reference or [np.inf]), *(outputs - objectives) * [0]]
     if outputs > 1:
         goal["output_bounds"] = [[-np.inf, high] for high in highs]
@@ -40,7 +40,7 @@ def goal_of(problem: Problem, outputs: int) -> dict[str, Any]:
 def ours(problem: Problem, x: Array, y: Array, seed: int) -> Iterator[Array]:
     model, goal = gpemu.fit(x, y, failed_runs=1), goal_of(problem, y.shape[1])
     while True:
-        point = model.suggest(1, seed=seed, **goal)
+        point = model.suggest(1, seed=seed, **goal).points
         y = np.vstack([y, problem.run(point)])
         model = model.update(point, y[-1:])
         yield y

@@ -36,14 +36,14 @@ def box(name: str) -> list[tuple[str, tuple[float, float]]]:
 
 
 def indices(report: gpemu.Report, suffix: str = "") -> Array:
-    return np.hstack([report[kind + suffix] for kind in ("main", "total")])
+    return np.column_stack([report[kind + suffix] for kind in ("main", "total")])
 
 
 def reference_row(case: dict[str, Any]) -> list[object]:
     fixed = {key: case[key] for key in ("kernel", "trend", "length_scales", "nugget")}
     laws = [(law.pop("kind"), list(law.values())) for law in case["distributions"]]
     model = gpemu.fit(case["X"], case["y"], method="ml", **fixed)
-    report = model.sensitivity(distributions=laws, second_order=1, shapley=1)
+    report = model.sensitivity(inputs=laws, second_order=1, shapley=1)
     expected = {
         "main": case["sobol_main"],
         "total": case["sobol_total"],
@@ -63,7 +63,7 @@ def reference(_: argparse.Namespace) -> None:
 def accuracy(arguments: argparse.Namespace) -> None:
     def row(name: str) -> list[object]:
         models = (gpemu.fit(*KNOWN[name].sample(200, seed)) for seed in range(1, 11))
-        found = (indices(model.sensitivity(distributions=box(name))) for model in models)
+        found = (indices(model.sensitivity(inputs=box(name))) for model in models)
         errors = [np.abs(ours - true_indices(name)).max() for ours in found]
         return [name, f"{np.median(errors):.5f}", f"{max(errors):.5f}"]
 
@@ -78,7 +78,7 @@ def coverage(arguments: argparse.Namespace) -> None:
         covered, widths, unresolved = [], [], []
         for seed in range(1, arguments.designs + 1):
             model = gpemu.fit(*simulator.sample(runs_per_input * simulator.inputs, seed))
-            report = model.sensitivity(distributions=box(name), intervals=1)
+            report = model.sensitivity(inputs=box(name), intervals=1)
             lower, upper = indices(report, "_lower"), indices(report, "_upper")
             covered.append(((lower <= truth) & (truth <= upper))[truth > 0.01])
             widths.append((upper - lower)[truth > 0.01])
@@ -155,7 +155,7 @@ def salib(_: argparse.Namespace) -> None:
     }
     for name, settings in fits.items():
         model = gpemu.fit(x, y, **settings)
-        ours, report = timed(partial(model.sensitivity, distributions=box("borehole")), 0.5)
+        ours, report = timed(partial(model.sensitivity, inputs=box("borehole")), 0.5)
         missed = np.abs(indices(report) - truth).max()
         rows.append([f"gpemu, {name}", missed, 1e3 * ours, theirs / ours])
     header = ["Method", "Largest error", "Milliseconds", "Speed-up"]

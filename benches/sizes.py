@@ -101,7 +101,7 @@ def compare(size: Size, chosen: list[str] | None, file: Path) -> dict[str, tuple
     ours = time_host("C", [size], fit="ml")[0]
     model = gpemu.fit(*size.training(), method="ml", kernel="matern52", noise="none")
     points, truth = size.testing()
-    errors = {"Fit": relative_error(model.mean(points), truth)}
+    errors = {"Fit": relative_error(model(points), truth)}
     limits = {task: 1 + 5 * ours[task] for task in chosen or ours}
     # The peers add their runs in place, so that comes last.
     limits = dict(sorted(limits.items(), key=lambda item: item[0] == "Add a run"))

@@ -14,7 +14,7 @@ from typing import Any
 
 import gpemu
 import numpy as np
-from harness import ROOT, figure, fresh_process, peak_memory, print_table, run_c, timed
+from harness import C_FLAGS, ROOT, figure, fresh_process, peak_memory, print_table, run_c, timed
 from peers import PEERS
 from simulators import relative_error
 from speed_cases import (
@@ -91,7 +91,7 @@ def optimum(ours: dict[Case, Timings], settings: dict[str, Any]) -> None:
     for case, own in ours.items():
         bounds = np.outer(np.ptp(case.training()[0], axis=0), (1e-3, 1e3))
         model = case.fitter(**settings | {"starts": 20, "length_scale_bounds": bounds})()
-        best = model.describe()["minus_two_log_likelihood"].item()
+        best = model.describe().minus_two_log_likelihood
         rows.append(
             [case, *(f"{v:.2f}" for v in (own["criterion"], best, own["criterion"] - best))]
         )
@@ -100,7 +100,7 @@ def optimum(ours: dict[Case, Timings], settings: dict[str, Any]) -> None:
 
 
 def one_point() -> None:
-    lines = run_c("one_point.c", gpemu.C_FLAGS).splitlines()
+    lines = run_c("one_point.c", C_FLAGS).splitlines()
     rows = [
         [f"{inputs} inputs, {kernel}", float(ours), float(plain), float(plain) / float(ours)]
         for kernel, inputs, ours, plain in map(str.split, lines)
@@ -116,9 +116,9 @@ def default_model(cases: list[Case], store: Store) -> None:
         model, (points, truth) = gpemu.fit(*case.training()), case.testing()
         same = [str(Case(case.simulator, case.runs, kernel)) for kernel in KERNELS]
         theirs = [times[name] for times in store.values() for name in same if name in times]
-        row = [str(case).partition(",")[0], relative_error(model.mean(points), truth)]
+        row = [str(case).partition(",")[0], relative_error(model(points), truth)]
         row.append(min((times["error"] for times in theirs if "error" in times), default=None))
-        for task, call in (("means", model.mean), ("sds", model.predict)):
+        for task, call in (("means", model.__call__), ("sds", model.predict)):
             seconds = timed(partial(call, points))[0]
             row += [1e3 * seconds, min(times[task] for times in theirs if task in times) / seconds]
         rows.append(row)
@@ -143,7 +143,7 @@ def solve() -> None:
         model, points = case.fitter()(), case.testing()[0]
         means, both = (
             timed(partial(call, points, threads=1), budget=1)[0]
-            for call in (model.mean, model.predict)
+            for call in (model.__call__, model.predict)
         )
         rate = POINTS * case.runs**2 / (both - means) / 1e9
         rows.append([case, rate, rate / peak])

@@ -62,18 +62,18 @@ def time_gpemu(case: Case, tasks: Collection[str], settings: dict[str, Any]) -> 
     points, truth = case.testing()
     seconds, model = timed(case.fitter(**settings))
     calls: dict[str, Callable[[], object]] = {
-        "means": lambda: model.mean(points),
+        "means": lambda: model(points),
         "sds": lambda: model.predict(points),
         "indices": model.sensitivity,
         "likelihood": model.likelihood,
         "leave-one-out": model.leave_one_out,
-        "gradients": lambda: model.gradient(points),
+        "gradients": lambda: model.predict_gradient(points),
         "paths": lambda: model.simulate(points[:PATH_POINTS], PATHS),
     }
     return {task: timed(call)[0] for task, call in calls.items() if task in tasks} | {
         "fit": seconds,
-        "error": relative_error(model.mean(points[:TEST_POINTS]), truth[:TEST_POINTS]),
-        "criterion": model.describe()["minus_two_log_likelihood"].item(),
+        "error": relative_error(model(points[:TEST_POINTS]), truth[:TEST_POINTS]),
+        "criterion": model.describe().minus_two_log_likelihood,
     }
 
 
