@@ -40,7 +40,7 @@ test_that("numbers name levels, and are never taken for codes", {
 test_that("faults and doubts are named", {
   expect_error(gp_sensitivity(model, list(c = c(0, 1))), "no input 'c'")
   expect_error(gp_sensitivity(model, gp_normal(0, 1)), "named by input")
-  expect_error(gp_sensitivity(model, list(a = 1:3)), "'a' a range")
+  expect_error(gp_sensitivity(model, list(a = c(1, 2, 4))), "'a' a range")
   expect_error(gp_sensitivity(model, list(a = "tin")), "takes numbers")
   expect_error(gp_sensitivity(model, list(a = gp_normal(0, -1))), "^input 1: ", class = "gpemu_option_error")
   expect_error(gp_sensitivity(model, list(metal = gp_normal(0, 1))), "metal")
