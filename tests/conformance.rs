@@ -156,7 +156,7 @@ fn pending_runs_lower_the_variance_and_leave_the_mean() {
             (&model.emulators[0].surrogate, Exec::default(), random(3, 2, 7));
         let told = surrogate.with_pending(&exec, points.view()).unwrap();
         let [before, after] =
-            [surrogate, &told].map(|one| one.means(&exec, points.view()).unwrap());
+            [&**surrogate, &*told].map(|one| one.means(&exec, points.view()).unwrap());
         assert_close(&after, &before, 1e-2);
         assert_eq!(told.observed().size(), surrogate.observed().size() + 3);
     });

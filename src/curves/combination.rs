@@ -9,7 +9,7 @@ use crate::gp::{Assumptions, Observed};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::{Matrix, padded};
 use crate::numeric::simd::{add_scaled, dot};
-use crate::surrogate::{Block, Estimates, Joint, Kind, Process, Surrogate};
+use crate::surrogate::{Block, Estimates, Joint, Kind, Process, Sums, Surrogate};
 use ndarray::{ArrayView1, ArrayView2, s};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -42,7 +42,7 @@ impl Combination {
         let all = self.curves.components.iter().enumerate();
         let counted = all.filter(move |&(k, _)| loading(k) != 0.0 || (is_constant && k == 0));
         counted.enumerate().map(move |(term, (k, one))| {
-            (loading(k) * one.response.scale, &**self.told.get(term).unwrap_or(&one.surrogate))
+            (loading(k) * one.response.scale, self.told.get(term).map_or(&*one.surrogate, |told| &**told))
         })
     }
 
@@ -193,29 +193,25 @@ impl Surrogate for Combination {
         Ok(Box::new(Sum { terms, means, variances, remainder, site_of_point }))
     }
 
-    fn sum_variances(
-        &self,
-        exec: &Exec,
-        points: ArrayView2<f64>,
-        weights: &Matrix,
-    ) -> Result<Vec<f64>> {
+    fn sum_variances_of_each(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>> {
         let (remainder, square) =
             (self.curves.remainder(self.output, false), self.widening().powi(2));
-        let site_of_point = sites::group(copy(points)?.view());
-        let of_remainder = |c: usize| {
-            let mut at_sites = vec![0.0; points.nrows()];
-            site_of_point.iter().zip(weights.column(c)).for_each(|(&site, w)| at_sites[site] += w);
-            square * remainder * dot(&at_sites, &at_sites)
+        let of_remainder = |&(points, weights): &Sums| {
+            let site_of_point = sites::group(copy(points)?.view());
+            let of_sum = |c: usize| {
+                let (mut at_sites, each) = (vec![0.0; points.nrows()], site_of_point.iter());
+                each.zip(weights.column(c)).for_each(|(&site, w)| at_sites[site] += w);
+                square * remainder * dot(&at_sites, &at_sites)
+            };
+            Ok(Vec::from_iter((0..weights.cols()).map(of_sum)))
         };
-        let mut sums = Vec::from_iter((0..weights.cols()).map(of_remainder));
+        let mut all: Vec<Vec<f64>> = sets.iter().map(of_remainder).collect::<Result<_>>()?;
         for (weight, one) in self.terms() {
-            add_scaled(
-                &mut sums,
-                square * weight * weight,
-                &one.sum_variances(exec, points, weights)?,
-            );
+            for (sums, own) in all.iter_mut().zip(one.sum_variances_of_each(exec, sets)?) {
+                add_scaled(sums, square * weight * weight, &own);
+            }
         }
-        Ok(sums)
+        Ok(all)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The errors of a curve's outputs at runs that are left out, of the basis as well as the scores.
 
-use super::{Curves, Errors, bands, inflations};
+use super::{Curves, Errors, bands};
 use crate::emulator::{Emulator, correlation_root};
 use crate::error::Result;
 use crate::numeric::exec::Exec;
@@ -15,7 +15,7 @@ const LEAST_WIDENING: f64 = 0.1;
 
 impl Curves {
     /// What a basis that had not seen a run would leave of it: a row for each of some outputs, and
-    /// a column for each of the [`Self::rows`], whose [`inflations`] are given.
+    /// a column for each of the [`Self::rows`], whose inflations are given.
     pub(super) fn remainders(
         &self,
         (rows, inflations): (&[usize], &[f64]),
@@ -57,7 +57,7 @@ impl Curves {
     /// Measures the errors of every output.
     pub fn measure(&self, exec: &Exec) -> Result<Errors> {
         let ([errors, variances], rows) = (self.score_errors(exec, true, true)?, self.rows());
-        let (inflations, count) = (inflations(self.scores())?, rows.len() as f64);
+        let (inflations, count) = (self.inflations()?, rows.len() as f64);
         let squares = Vec::from_iter(
             (0..errors.cols()).map(|k| dot(errors.column(k), errors.column(k)) / count),
         );
@@ -120,7 +120,7 @@ impl Curves {
         finish: impl Fn(usize, Vec<(f64, f64)>) -> T + Sync,
     ) -> Result<Vec<T>> {
         let [errors, variances] = self.score_errors(exec, include_noise, by_site)?;
-        let (rows, inflations) = (self.rows(), inflations(self.scores())?);
+        let (rows, inflations) = (self.rows(), self.inflations()?);
         let work = 50.0 * (rows.len() * outputs.len()) as f64;
         let found = exec.map(work, bands(outputs.len(), rows.len()), |band| {
             let band = outputs.start + band.start..outputs.start + band.end;

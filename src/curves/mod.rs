@@ -65,6 +65,8 @@ pub struct Curves {
     pub components: Arc<[Emulator]>,
     /// What is known of the errors.
     pub errors: Errors,
+    /// The leading shapes that are those of a coarser level, and were not fitted to these runs.
+    pub inherited: usize,
 }
 
 /// The names of so many components.
@@ -93,6 +95,26 @@ impl Curves {
     /// A row of scores for each of [`Self::rows`].
     pub fn scores(&self) -> ndarray::ArrayView2<'_, f64> {
         self.components[0].runs.y.slice(ndarray::s![.., ..self.components.len()])
+    }
+
+    /// The [`inflations`] of the [`Self::rows`], by the shapes that were fitted to them.
+    fn inflations(&self) -> Result<Vec<f64>> {
+        inflations(self.scores().slice(ndarray::s![.., self.inherited..]))
+    }
+
+    /// The same basis and errors, with other emulators of the same scores.
+    pub fn with_components(&self, components: Vec<Emulator>) -> Result<Self> {
+        let Errors { remainders, widenings, expected, noise_share, root } = &self.errors;
+        let [remainders, widenings, expected] = [remainders, widenings, expected].map(Vec::clone);
+        let root = Matrix::from_view(root.view())?;
+        Ok(Self {
+            runs: self.runs.clone(),
+            outliers: self.outliers.clone(),
+            basis: self.basis.leading(self.basis.size())?,
+            components: components.into(),
+            errors: Errors { remainders, widenings, expected, noise_share: *noise_share, root },
+            inherited: self.inherited,
+        })
     }
 
     /// Whether the logs of the outputs are modelled.
@@ -162,7 +184,7 @@ impl Curves {
             runs: self.runs.clone(),
             output,
             response,
-            surrogate: Box::new(Combination::new(self.clone(), output)),
+            surrogate: Arc::new(Combination::new(self.clone(), output)),
             omitted: Omitted { outliers: self.outliers.clone(), redundant: Vec::new() },
             searched: self.components[0].searched,
             expected_error: Some(self.errors.expected[output]),
@@ -183,6 +205,7 @@ impl Curves {
             },
             components: self.components.clone(),
             errors: Errors::none(count, count)?,
+inherited: 0,
         };
         Ok(Arc::new(scores).emulators())
     }

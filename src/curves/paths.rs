@@ -1,6 +1,6 @@
 //! Sample paths that are whole curves.
 
-use super::{Curves, bands, inflations};
+use super::{Curves, bands};
 use crate::data::{copy, sites};
 use crate::emulator::Together;
 use crate::error::Result;
@@ -88,7 +88,7 @@ impl Curves {
         }
         let scores = self.score_paths(exec, points, (count, include_noise), random)?;
         let site_of_point = sites::group(copy(points)?.view());
-        let (runs, inflations) = (self.rows(), inflations(self.scores())?);
+        let (runs, inflations) = (self.rows(), self.inflations()?);
         let mixed = Vec::from_iter((0..runs.len()).step_by(runs.len().div_ceil(MIXED)));
         // Points that coincide share a remainder, but for its noise.
         let noise = if include_noise { self.errors.noise_share } else { 0.0 };

@@ -37,6 +37,16 @@ impl Runs {
         }
     }
 
+    /// This table, with inputs whose ranges take in those of another with the same columns.
+    pub fn covering(mut self, other: &Self) -> Self {
+        let inputs = &mut std::sync::Arc::make_mut(&mut self.layout).inputs;
+        for (input, other) in inputs.iter_mut().zip(&other.inputs) {
+            (input.low, input.high) = (input.low.min(other.low), input.high.max(other.high));
+            input.seen.iter_mut().zip(&other.seen).for_each(|(seen, other)| *seen |= other);
+        }
+        self
+    }
+
     /// This table with more runs, whose columns are matched by name and may have new levels. With
     /// `keep_sites`, the old sites come first and in their old order.
     pub fn extended(

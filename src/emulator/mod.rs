@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use together::{Together, correlation_root, error_root};
 
 /// The fitted model of one output. Points have the model's columns.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Emulator {
     /// The table of runs, which all outputs share.
     pub runs: Arc<Runs>,
@@ -24,8 +24,8 @@ pub struct Emulator {
     pub output: usize,
     /// From latent values to the output.
     pub response: Response,
-    /// The model in latent units.
-    pub surrogate: Box<dyn Surrogate>,
+    /// The model in latent units, which a finer level of fidelity may share.
+    pub surrogate: Arc<dyn Surrogate>,
     /// The runs that the surrogate was not given.
     pub omitted: Omitted,
     /// The number of sites when the model was last chosen from scratch.
@@ -70,7 +70,7 @@ impl Emulator {
             runs: runs.clone(),
             output,
             response,
-            surrogate,
+            surrogate: surrogate.into(),
             omitted,
             searched,
             expected_error: None,

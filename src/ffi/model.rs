@@ -22,7 +22,8 @@ pub(super) unsafe fn report_on(
 ) -> gp_status {
     guard(|| unsafe {
         give(out, || {
-            make(&borrow("model", model)?.0, for_call(options, call)?).map(gp_report::from)
+            let (model, options) = (&borrow("model", model)?.0, for_call(options, call)?);
+            make(model.at_fidelity(options)?, options).map(gp_report::from)
         })
     })
 }

@@ -5,6 +5,7 @@ mod average;
 mod curves;
 mod detail;
 mod family;
+pub mod fidelity;
 mod many;
 mod observe;
 mod outliers;
@@ -42,7 +43,7 @@ use output::{Fit, Fitted};
 pub use settings::{Degree, FitSettings, Method, NoiseChoice, Outliers, Solver, Transform};
 use std::sync::Arc;
 pub use update::{extend, extend_settings, is_misfit};
-pub use warnings::unseen;
+pub use warnings::{listed, unseen};
 
 /// The emulator that a fit leads to, and what the user should be warned of.
 fn emulate(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {

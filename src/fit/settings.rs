@@ -1,5 +1,6 @@
 //! What a user can say about a fit. `docs/options.md` describes each field.
 
+use crate::data::zeros;
 use crate::error::{Result, ensure, error};
 use crate::gp::kernel::{Form, Profile};
 use ndarray::Array2;
@@ -149,6 +150,25 @@ pub struct FitSettings {
 }
 
 impl FitSettings {
+    /// The settings of some rows of a table of so many runs and outputs.
+    pub fn of_rows(&self, (count, outputs): (usize, usize), rows: &[usize]) -> Result<Self> {
+        let select = |given| {
+            let mut all = zeros(rows.len(), outputs)?;
+            for (output, column) in all.columns_mut().into_iter().enumerate() {
+                let own = super::noise_variances(given, count, output, outputs)?;
+                column.into_iter().zip(rows).for_each(|(to, &row)| *to = own[row]);
+            }
+            Ok(all)
+        };
+        let noise_variance = self.noise_variance.as_ref().map(select).transpose()?;
+        Ok(Self { noise_variance, ..self.clone() })
+    }
+
+    /// These settings for other runs, with what is `told` of each of those.
+    pub fn for_new_runs(&self, told: Self) -> Self {
+        Self { noise_variance: told.noise_variance, ..self.clone() }
+    }
+
     /// Whether the user has said what the trend is.
     pub fn has_trend(&self) -> bool {
         self.trend.is_some() || self.trend_powers.is_some() || self.trend_coefficients.is_some()

@@ -8,15 +8,16 @@ use crate::error::{Result, ensure, error};
 use crate::gp::noise::Noise;
 use crate::gp::{Assumptions, Observed};
 use crate::numeric::exec::Exec;
-use ndarray::{Array2, aview1, s};
+use ndarray::{aview1, s};
 use std::sync::Arc;
 
-/// The settings of a fit to `old` and `added` more runs, whose noise variance may be `given`.
+/// The settings of a fit to `old` and `added` more runs, with what is `told` of those.
 pub fn extend_settings(
     settings: &FitSettings,
     (old, added): (&Runs, usize),
-    given: Option<&Array2<f64>>,
+    told: &FitSettings,
 ) -> Result<FitSettings> {
+    let given = told.noise_variance.as_ref().filter(|_| added > 0);
     let Some(known) = &settings.noise_variance else {
         ensure!(
             given.is_none(),
@@ -34,7 +35,7 @@ pub fn extend_settings(
             Some(given) => noise_variances(given, added, output, outputs)?,
             None => {
                 ensure!(
-                    before.iter().all(|&variance| variance == before[0]),
+                    added == 0 || before.iter().all(|&variance| variance == before[0]),
                     Option,
                     "the model's runs each have their own noise variance, so the new ones need \
                      noise_variance too"

@@ -131,3 +131,18 @@ pub fn about_output(
     let doubt = missed(emulator).or_else(|| unresolved(emulator, error?));
     Ok(set_aside(exec, emulator, index_base)?.into_iter().chain(doubt).collect())
 }
+
+/// Warnings about an output that is linked to a coarser level, given its expected latent error.
+pub fn about_link(exec: &Exec, emulator: &Emulator, error: f64, index_base: usize) -> Result<Vec<Warning>> {
+    let variance = emulator.surrogate.observed().values.iter().variance();
+    let doubt = (error * error > 0.25 * variance).then(|| {
+        warning!(
+            Unresolved,
+            "the runs do not resolve '{}', even with the coarser ones: the model misses about {:.0}% \
+             of its variance",
+            emulator.name(),
+            100.0 * (error * error / variance).min(1.0)
+        )
+    });
+    Ok(set_aside(exec, emulator, index_base)?.into_iter().chain(doubt).collect())
+}

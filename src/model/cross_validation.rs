@@ -3,14 +3,12 @@
 use super::{Model, Options, check_memory};
 use crate::analysis::folds::Folds;
 use crate::analysis::validation::Validation;
-use crate::data::{Runs, zeros};
+use crate::data::Runs;
 use crate::emulator::Emulator;
 use crate::error::{Error, ErrorKind, Result, counted};
-use crate::fit::{self, FitSettings};
 use crate::numeric::exec::Exec;
-use ndarray::{Array2, Axis, aview1};
+use ndarray::{ArrayView2, Axis};
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The units of progress in one fold.
@@ -37,7 +35,7 @@ impl Model {
         check_memory(self.runs.x.dim(), self.emulators.len())?;
         let (exec, (runs, outputs)) = (options.exec(), self.runs.y.dim());
         let folds = Folds::new(&exec, &self.runs, options.folds)?;
-        let noise = self.known_noise()?;
+        let noise = self.settings.of_rows((runs, outputs), &Vec::from_iter(0..runs))?.noise_variance;
         let (work, threads) = if runs <= SIDE_BY_SIDE {
             ((folds.count * outputs * runs * runs) as f64 * 1e4, Some(1))
         } else {
@@ -62,8 +60,8 @@ impl Model {
                     Error { kind, message }
                 }
             };
-            let fitted = self.fit_part(&own, &kept, noise.as_ref()).map_err(name_the_fold)?;
             let x = self.runs.x.select(Axis(0), &out);
+            let fitted = self.fit_part(&own, &kept, x.view()).map_err(name_the_fold)?;
             let own_noise = noise.as_ref().filter(|_| options.include_noise);
             let y = self.runs.y.select(Axis(0), &out);
             let typical = options.include_noise && own_noise.is_none();
@@ -84,24 +82,13 @@ impl Model {
         Ok(CrossValidation { folds, outputs, warnings })
     }
 
-    /// The noise variance of each run and output, if it was given.
-    fn known_noise(&self) -> Result<Option<Array2<f64>>> {
-        let Some(given) = &self.settings.noise_variance else { return Ok(None) };
-        let (runs, outputs) = self.runs.y.dim();
-        let mut all = zeros(runs, outputs)?;
-        for (output, mut column) in all.columns_mut().into_iter().enumerate() {
-            column.assign(&aview1(&fit::noise_variances(given, runs, output, outputs)?));
-        }
-        Ok(Some(all))
-    }
-
-    /// The model of some of the runs. It keeps this model's columns and codes of levels.
-    fn fit_part(&self, exec: &Exec, rows: &[usize], noise: Option<&Array2<f64>>) -> Result<Self> {
-        let part = |all: &Array2<f64>| all.select(Axis(0), rows);
-        let (x, y) = (part(&self.runs.x), part(&self.runs.y));
-        let runs = Arc::new(Runs::new(x.view(), y.view(), &self.runs.columns())?);
-        let settings = FitSettings { noise_variance: noise.map(part), ..self.settings.clone() };
-        Self::fit_runs(exec, runs, (settings, 0), None)
+    /// The model of some of the runs, and of the coarser ones but those at the points that are held
+    /// out. It keeps this model's columns and codes of levels.
+    pub(super) fn fit_part(&self, exec: &Exec, rows: &[usize], held_out: ArrayView2<f64>) -> Result<Self> {
+        let [x, y] = [&self.runs.x, &self.runs.y].map(|all| all.select(Axis(0), rows));
+        let runs = Runs::new(x.view(), y.view(), &self.runs.columns())?;
+        let settings = self.settings.of_rows(self.runs.y.dim(), rows)?;
+        Self::fit_over(exec, runs, (settings, 0), self.coarser_without(exec, held_out)?)
     }
 
     /// A warning for each input that has levels whose runs are all in one fold.

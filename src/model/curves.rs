@@ -34,8 +34,19 @@ impl Model {
         index_base: usize,
     ) -> Self {
         let curves = Arc::new(curves);
-        let (runs, emulators) = (curves.runs.clone(), curves.emulators());
-        Self { runs, emulators, curves: Some(curves), settings, warnings, index_base }
+        let apart = Self::of_emulators(curves.emulators(), settings, warnings, index_base);
+        Self { curves: Some(curves), ..apart }
+    }
+
+    /// The model whose outputs have an emulator each.
+    pub(crate) fn of_emulators(
+        emulators: Vec<Emulator>,
+        settings: FitSettings,
+        warnings: Vec<Warning>,
+        index_base: usize,
+    ) -> Self {
+        let (runs, levels) = (emulators[0].runs.clone(), Default::default());
+        Self { runs, emulators, curves: None, settings, warnings, index_base, levels }
     }
 
     /// Fits the outputs together if they share a basis, and otherwise one by one, starting from an
@@ -65,7 +76,7 @@ impl Model {
         }
         check_memory(runs.x.dim(), outputs)?;
         let (emulators, warnings) = fit::fit(exec, &runs, &settings, index_base, earlier)?;
-        Ok(Self { runs, emulators, curves: None, settings, warnings, index_base })
+        Ok(Self::of_emulators(emulators, settings, warnings, index_base))
     }
 
     /// The emulators that have hyperparameters: those of the components, or else of the outputs.

@@ -2,6 +2,7 @@
 
 mod cross_validation;
 mod curves;
+mod levels;
 mod predict;
 mod propagate;
 mod sensitivity;
@@ -21,6 +22,7 @@ use crate::surrogate::Process;
 use crate::warning::Warning;
 pub use cross_validation::CrossValidation;
 pub(crate) use curves::check_table;
+pub use levels::{Levels, MAX_LEVELS};
 use ndarray::ArrayView2;
 pub use predict::Predictions;
 pub use propagate::Propagation;
@@ -42,6 +44,8 @@ pub struct Model {
     pub warnings: Vec<Warning>,
     /// The number of the first row in those warnings, and in its description.
     pub index_base: usize,
+    /// Its place among levels of fidelity. The runs above are those of its own level.
+    pub levels: Levels,
 }
 
 /// Refuses a table at once if there is no room for all that grows in proportion to it. Many small
@@ -61,7 +65,11 @@ impl Model {
         for lengths in [&mut settings.length_scales, &mut settings.length_scale_bounds] {
             lengths.iter_mut().flatten().for_each(|length| *length = length.min(f64::MAX));
         }
-        Self::fit_runs(&options.exec(), runs, (settings, options.columns.index_base), None)
+        let (exec, settings) = (options.exec(), (settings, options.columns.index_base));
+        match options.fidelity.as_ref().filter(|levels| levels.len() != 1 || levels.sum() != 0.0) {
+            Some(levels) => Self::fit_levels(&exec, &runs, settings, levels),
+            None => Self::fit_runs(&exec, runs, settings, None),
+        }
     }
 
     /// For each output, the prediction of each run from the runs at the other sites.

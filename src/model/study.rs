@@ -77,7 +77,9 @@ impl Model {
     /// An output fitted afresh on its own scale.
     pub(super) fn without_log(&self, exec: &Exec, emulator: &Emulator) -> Result<Emulator> {
         let settings = FitSettings { transform: Transform::None, ..self.settings.clone() };
-        fit::fit_one(exec, (&self.runs, emulator.output), &settings)
+        let output = (&self.runs, emulator.output);
+        let Some(below) = &self.levels.coarser else { return fit::fit_one(exec, output, &settings) };
+        Ok(fit::fidelity::link_one(exec, output, (&settings, 0), &below.emulators[output.1])?.0)
     }
 
     /// A model of this one's runs and some more, under the settings of this one's fit.
@@ -94,6 +96,9 @@ impl Model {
             self.emulators.len(),
             &self.settings,
         )?;
+        if self.fidelity() > 0 || options.fidelity.is_some() {
+ return self.update_levels((x, y), options);
+}
         let (exec, index_base) = (options.exec(), options.columns.index_base);
         let mut runs = self.runs.extended((x, y), &options.columns, !options.refit)?;
         // A logarithm that the library chose must not stand in the way of a run at zero or below.
@@ -109,8 +114,7 @@ impl Model {
             runs = self.runs.extended((x, y), &options.columns, false)?;
         }
         let runs = Arc::new(runs);
-        let noise = options.fit.noise_variance.as_ref();
-        let settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
+        let settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), &options.fit)?;
         if refits {
             return Self::fit_runs(&exec, runs, (settings, index_base), Some(self));
         }
@@ -127,11 +131,11 @@ impl Model {
         let work = 100.0 * self.emulators.len() as f64 * (runs.sites.nrows() as f64).powi(2);
         let emulators = exec.map(work, &self.emulators, extend)?;
         let warnings = self.warnings_after(&emulators);
-        Ok(Self { runs, emulators, curves: None, settings, warnings, index_base: self.index_base })
+        Ok(Self::of_emulators(emulators, settings, warnings, self.index_base))
     }
 
     /// The warnings of a model with more runs at this one's hyperparameters.
-    fn warnings_after(&self, extended: &[Emulator]) -> Vec<Warning> {
+    pub(super) fn warnings_after(&self, extended: &[Emulator]) -> Vec<Warning> {
         // What was said of too few runs is out of date once there are half as many again.
         let outgrown = 2 * extended[0].runs.sites.nrows() > 3 * extended[0].searched;
         let kept = self.warnings.iter().filter(|warning| {

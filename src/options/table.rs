@@ -78,6 +78,8 @@ pub static TABLE: &[Spec] = &[
         "The size of the basis that the outputs of a curve or a field share. 0 models each output by itself, as the default does with fewer than 16 outputs, and under `ml` and `reml`."),
     spec("output_grid", &[Fit], Reals(Range::Finite, |o, v| o.fit.output_grid = Some(v), |o| o.fit.output_grid.as_ref()), "the outputs' numbers",
         "The time or place of each output, for plots."),
+    spec("fidelity", &[Fit, Update, Predict, Simulate, LeaveOneOut, CrossValidate, Validate, Likelihood, Sensitivity, Effects, Propagate, Suggest, PlotSlice], Reals(Range::NotNegative, |o, v| o.fidelity = Some(v), |o| o.fidelity.as_ref()), "one level; after the fit, the finest",
+        "In a fit or an update, the level of each run, 0 being the coarsest. In any other call, the one level that the results are for."),
     spec("solver", &[Fit], Choice(Solver::VARIANTS, |o, v| o.fit.solver = chosen(v)), "",
         "`exact` uses all the runs at once, and `vecchia` a few neighbours of each."),
     spec("neighbours", &[Fit], Integer(1..=1000, |o, v| o.fit.neighbours = Some(v as usize), &[|o| o.fit.neighbours]), "256 to 640",

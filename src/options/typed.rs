@@ -48,6 +48,8 @@ pub struct Options {
     pub seed: u64,
     /// The settings of a fit.
     pub fit: FitSettings,
+    /// The level of each run in a fit or an update; for [`crate::Model::at_fidelity`], one level.
+    pub fidelity: Option<ndarray::Array2<f64>>,
     /// The settings of a sensitivity analysis.
     pub sensitivity: sensitivity::Settings,
     /// The names of the two inputs whose joint effect is wanted.
@@ -76,6 +78,7 @@ impl Default for Options {
             level: 0.95,
             seed: 0,
             fit: FitSettings::default(),
+            fidelity: None,
             sensitivity: sensitivity::Settings::default(),
             pair: None,
             suggest: suggest::Settings::default(),

@@ -5,6 +5,7 @@ use super::process::{is_rising, within};
 use super::record::OutputRecord;
 use crate::curves::{Basis, Curves, Errors, MAX_COMPONENTS, rows_without, score_table};
 use crate::data::Runs;
+use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
 use crate::fit::FitSettings;
 use crate::numeric::matrix::{Matrix, try_zeros};
@@ -74,6 +75,8 @@ pub struct CurvesRecord<'a> {
     noise_share: f64,
     correlation_root: Packed<'a>,
     components: Vec<OutputRecord<'a>>,
+    #[serde(default)]
+    inherited: usize,
 }
 
 impl<'a> CurvesRecord<'a> {
@@ -95,10 +98,11 @@ impl<'a> CurvesRecord<'a> {
             noise_share: errors.noise_share,
             correlation_root: errors.root.view().t().iter().copied().collect(),
             components: curves.components.iter().map(OutputRecord::new).collect(),
+inherited: curves.inherited,
         }
     }
 
-    pub fn restore(self, runs: Arc<Runs>, settings: &FitSettings) -> Result<Curves> {
+    pub fn restore(self, runs: Arc<Runs>, context: (&FitSettings, &[Emulator])) -> Result<Curves> {
         let ((count, outputs), size) = (runs.y.dim(), self.components.len());
         ensure!((1..=MAX_COMPONENTS).contains(&size), Format, "the basis has {size} components");
         ensure!(
@@ -137,15 +141,15 @@ impl<'a> CurvesRecord<'a> {
         };
         let each = self.components.into_iter().enumerate();
         let components: Arc<[_]> =
-            each.map(|(k, record)| record.restore((&table, k), settings)).collect::<Result<_>>()?;
+            each.map(|(k, record)| record.restore((&table, k), context)).collect::<Result<_>>()?;
         let is_plain =
-            |one: &crate::emulator::Emulator| !one.response.log && one.omitted.outliers.is_empty();
+            |one: &Emulator| !one.response.log && one.omitted.outliers.is_empty();
         ensure!(
             components.iter().all(is_plain),
             Format,
             "a component has a log or outliers of its own"
         );
         let basis = Basis { responses, loadings };
-        Ok(Curves { runs, outliers: self.outliers.into_owned(), basis, components, errors })
+        Ok(Curves { runs, outliers: self.outliers.into_owned(), basis, components, errors, inherited: self.inherited.min(size) })
     }
 }

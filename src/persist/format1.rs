@@ -202,6 +202,7 @@ pub fn restore(old: Model1) -> Result<Model> {
         warnings,
         index_base,
         curves,
+..
     } = old;
     // It wrote the default form as `product`.
     settings.to_mut().kernel_form.take_if(|form| *form == Form::Product);
@@ -212,13 +213,13 @@ pub fn restore(old: Model1) -> Result<Model> {
         .collect::<Result<_>>()?;
     let warnings = warnings.into_iter().map(migrate_warning).collect();
     let mut model =
-        ModelRecord { inputs, x, y, site_of_run, outputs, curves, settings, warnings, index_base }
+        ModelRecord { inputs, x, y, site_of_run, outputs, curves, settings, warnings, index_base, coarser: None, rows: Default::default() }
             .restore()?;
     for emulator in &mut model.emulators {
         if let Kind::Mixture(mixture) = emulator.surrogate.kind()
             && let Some(mixture) = solved_again(mixture)?
         {
-            emulator.surrogate = Box::new(mixture);
+            emulator.surrogate = std::sync::Arc::new(mixture);
         }
     }
     Ok(model)

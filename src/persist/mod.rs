@@ -2,6 +2,7 @@
 
 mod curves;
 mod format1;
+mod linked;
 mod process;
 mod record;
 

@@ -1,6 +1,6 @@
 //! The record of one Gaussian process.
 
-use crate::data::Layout;
+use crate::data::{Input, Layout};
 use crate::error::{Result, ensure, error};
 use crate::gp::kernel::{Factor, Form, Kernel, Part, Profile, Scale};
 use crate::gp::trend::{MAX_POWER, MAX_TERMS, Term, Trend};
@@ -77,7 +77,7 @@ pub fn is_rising(mut values: impl Iterator<Item = usize>, end: usize) -> bool {
 }
 
 impl PartRecord {
-    fn new(part: &Part) -> Self {
+    pub fn new(part: &Part) -> Self {
         let factor = |&Factor { input, scale, centre, unit, length, share, warp, .. }: &Factor| {
             FactorRecord { input, knee: scale.knee(), centre, unit, length, share, warp }
         };
@@ -90,17 +90,17 @@ impl PartRecord {
         }
     }
 
-    fn restore(self, runs: &Layout) -> Result<Part> {
+    pub fn restore(self, columns: &[Input]) -> Result<Part> {
         let inputs = self.factors.iter().map(|factor| factor.input);
         ensure!(
-            is_rising(inputs, runs.inputs.len()),
+            is_rising(inputs, columns.len()),
             Format,
             "a kernel's inputs are out of order or range"
         );
         let factor = |record: FactorRecord| {
             Ok(Factor {
                 input: record.input,
-                categorical: runs.inputs[record.input].is_categorical(),
+                categorical: columns[record.input].is_categorical(),
                 scale: Scale::with_knee(
                     record.knee.map(|knee| within("a knee", knee, 1e-300, 1e300)).transpose()?,
                 ),
@@ -184,7 +184,7 @@ impl ShapeRecord {
             within("a weight of the noise", weight, -1e100, 1e100).map(drop)
         })?;
         let (kernel, weights) = (
-            Kernel { parts: vec![self.kernel.restore(runs)?] },
+            Kernel { parts: vec![self.kernel.restore(&runs.inputs)?] },
             Matrix::from_fn(count, 1, |i, _| self.weights[i])?,
         );
         Ok(Arc::new(NoiseShape::new(points, kernel, weights, self.level)?))
@@ -213,7 +213,7 @@ impl ProcessRecord {
         let count = self.kernel.len();
         ensure!((1..=MAX_TERMS_OF_A_SUM).contains(&count), Format, "a kernel has {count} parts");
         let parts: Vec<Part> =
-            self.kernel.into_iter().map(|part| part.restore(runs)).collect::<Result<_>>()?;
+            self.kernel.into_iter().map(|part| part.restore(&runs.inputs)).collect::<Result<_>>()?;
         let inputs =
             |part: &Part| part.factors.iter().map(|factor| factor.input).collect::<Vec<_>>();
         ensure!(

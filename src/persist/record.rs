@@ -4,14 +4,15 @@
 //! later kind of model is never half read.
 
 use super::curves::CurvesRecord;
+use super::linked::LinkedRecord;
 use super::process::{MAX_TERMS_OF_A_SUM, ProcessRecord, ShapeRecord, is_rising, within};
-use crate::data::{Columns, Layout, Runs};
+use crate::data::{Columns, Layout, MAX_RUNS, Runs};
 use crate::emulator::{Emulator, Omitted};
 use crate::error::{Result, ensure, error};
 use crate::fit::FitSettings;
 use crate::gp::noise::Noise;
 use crate::gp::{Assumptions, Exact, MAX_EXACT_SITES, Observed, check_exact_size};
-use crate::model::{Model, check_memory};
+use crate::model::{Levels, MAX_LEVELS, Model, check_memory};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::response::Response;
@@ -42,6 +43,12 @@ pub struct ModelRecord<'a, Outputs = Vec<OutputRecord<'a>>, Warnings = Vec<Warni
     pub warnings: Warnings,
     #[serde(default)]
     pub index_base: u8,
+    /// The model of the level of fidelity below this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coarser: Option<Box<ModelRecord<'a, Outputs, Warnings>>>,
+    /// The row of each run in the table of all the levels.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub rows: Cow<'a, [usize]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -115,6 +122,7 @@ pub enum SurrogateRecord<'a> {
         founders: usize,
         by_groups: bool,
     },
+    Linked(LinkedRecord),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -166,13 +174,14 @@ impl<'a> SurrogateRecord<'a> {
                 founders: cells.cutting.founders,
                 by_groups: cells.locality.by_groups,
             },
+Kind::Linked(linked) => Self::Linked(LinkedRecord::new(linked)),
         }
     }
 
     fn restore(
         self,
         observed: Observed,
-        settings: &FitSettings,
+        (settings, below): (&FitSettings, &[Emulator]),
         sharers: usize,
     ) -> Result<Box<dyn Surrogate>> {
         let surrogate: Box<dyn Surrogate> = match self {
@@ -183,6 +192,7 @@ impl<'a> SurrogateRecord<'a> {
                 let members = members.into_iter().map(|member| member.restore(&observed));
                 Box::new(Mixture { members: members.collect::<Result<_>>()?, observed })
             }
+Self::Linked(record) => Box::new(record.restore(observed, below)?),
             Self::Cells { process, neighbours, blend, order, founders, by_groups } => {
                 check_neighbours(neighbours)?;
                 within("the blend of the cells", blend, 0.0, 1.0)?;
@@ -237,10 +247,11 @@ impl<'a> OutputRecord<'a> {
         }
     }
 
+    /// The emulator, given the fitted ones of any level below.
     pub fn restore(
         self,
         (runs, output): (&Arc<Runs>, usize),
-        settings: &FitSettings,
+        context: (&FitSettings, &[Emulator]),
     ) -> Result<Emulator> {
         let (log, centre, scale) = match self.response {
             ResponseRecord::Affine { centre, scale } => (false, centre, scale),
@@ -277,7 +288,7 @@ impl<'a> OutputRecord<'a> {
             log_slope: response.log_slope(&values),
         };
         let observed = Observed::new(layout, values, assumed);
-        let mut surrogate = self.surrogate.restore(observed, settings, runs.outputs.len())?;
+        let mut surrogate = self.surrogate.restore(observed, context, runs.outputs.len())?;
         if let Some(slopes) = self.unseen {
             ensure!(
                 slopes.len() == runs.inputs.len(),
@@ -316,6 +327,8 @@ impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
             settings: Cow::Borrowed(&model.settings),
             warnings: &model.warnings,
             index_base: model.index_base as u8,
+coarser: model.levels.coarser.as_ref().map(|coarser| Box::new(Self::new(coarser))),
+rows: model.levels.rows.as_slice().into(),
         }
     }
 }
@@ -350,30 +363,30 @@ impl ModelRecord<'_> {
             levels: self.inputs.into_iter().map(|input| input.levels).enumerate().collect(),
             index_base: 0,
         };
-        let runs = Arc::new(Runs::with_sites(x, y, &columns, |_| self.site_of_run.to_vec())?);
-        if let Some(record) = self.curves {
-            let (curves, index_base) =
-                (record.restore(runs, &self.settings)?, self.index_base.min(1).into());
-            return Ok(Model::of_curves(
-                curves,
-                self.settings.into_owned(),
-                self.warnings,
-                index_base,
-            ));
+        let mut runs = Runs::with_sites(x, y, &columns, |_| self.site_of_run.to_vec())?;
+        let coarser = self.coarser.map(|record| record.restore().map(Arc::new)).transpose()?;
+        if let Some(below) = &coarser {
+            let (own, theirs) = (runs.columns(), below.runs.columns());
+            ensure!(
+                (own.levels, own.output_names) == (theirs.levels, theirs.output_names)
+                    && below.fidelity() + 1 < MAX_LEVELS,
+                Format,
+                "the levels of fidelity do not match"
+            );
+            runs = runs.covering(&below.runs);
         }
-        let emulators = self
-            .outputs
-            .into_iter()
-            .enumerate()
-            .map(|(output, record)| record.restore((&runs, output), &self.settings));
-        let emulators: Vec<Emulator> = emulators.collect::<Result<_>>()?;
-        Ok(Model {
-            runs,
-            emulators,
-            curves: None,
-            settings: self.settings.into_owned(),
-            warnings: self.warnings,
-            index_base: self.index_base.min(1).into(),
-        })
+        let is_row = |&row: &usize| row < MAX_LEVELS * MAX_RUNS;
+        ensure!(self.rows.iter().all(is_row), Format, "the rows of a level are out of range");
+        let (runs, settings) = (Arc::new(runs), self.settings.into_owned());
+        let context = (&settings, coarser.as_ref().map_or(&[][..], |below| below.fitted()));
+        let index_base = self.index_base.min(1).into();
+        let model = if let Some(record) = self.curves {
+            Model::of_curves(record.restore(runs, context)?, settings, self.warnings, index_base)
+        } else {
+            let each = self.outputs.into_iter().enumerate();
+            let emulators = each.map(|(output, record)| record.restore((&runs, output), context));
+            Model::of_emulators(emulators.collect::<Result<_>>()?, settings, self.warnings, index_base)
+        };
+        Ok(Model { levels: Levels { coarser, rows: self.rows.into_owned() }, ..model })
     }
 }

@@ -103,7 +103,7 @@ pub(super) fn add_outlier_rows(report: &mut Report, model: &Model, index_base: u
     let lists = Vec::from_iter(model.emulators.iter().map(|emulator| &emulator.omitted.outliers));
     let most = lists.iter().map(|rows| rows.len()).max().unwrap_or(0);
     let row =
-        |(i, j): (usize, usize)| lists[j].get(i).map_or(f64::NAN, |row| (row + index_base) as f64);
+        |(i, j): (usize, usize)| lists[j].get(i).map_or(f64::NAN, |&run| (model.row_of(run) + index_base) as f64);
     report.array("outlier_rows", Array2::from_shape_fn((most, lists.len()), row), [None, OUTPUTS]);
 }
 
@@ -111,10 +111,11 @@ pub(super) fn add_outlier_rows(report: &mut Report, model: &Model, index_base: u
 /// Where the outputs share a basis, they are those of its components.
 pub fn describe(model: &Model) -> Report {
     let mut report =
-        Report::about(&model.runs, model.warnings.iter().map(|one| one.message.clone()).collect());
+        Report::about(&model.runs, model.all_warnings());
     let (each, outputs) = (|| model.fitted().iter(), || model.emulators.iter());
     report.strings("summary", summary(model));
     describe_runs(&mut report, &model.runs);
+    super::levels::describe(&mut report, model);
     report.strings("method", [<&str>::from(model.settings.method)]);
     report.strings("transform", outputs().map(|e| if e.response.log { "log" } else { "none" }));
     report.scalars("expected_error", outputs().map(|e| e.expected_error.unwrap_or(f64::NAN)));
@@ -209,6 +210,7 @@ pub fn runs(model: &Model) -> Result<Report> {
     let mut report = Report::about(&model.runs, Vec::new());
     report.array("x", crate::data::copy(model.runs.x.view())?, [None, INPUTS]);
     report.array("y", crate::data::copy(model.runs.y.view())?, [None, OUTPUTS]);
+    super::levels::add_runs(&mut report, model)?;
     Ok(report)
 }
 

@@ -2,6 +2,7 @@
 
 mod curves;
 mod describe;
+mod levels;
 mod options;
 mod propagation;
 pub mod sensitivity;

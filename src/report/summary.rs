@@ -122,10 +122,12 @@ fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) 
     if emulator.is_constant() && processes[0].estimates.variance() == 0.0 {
         return lines.push(format!("{name}: the same in every run."));
     }
-    let make_up = match &processes[..] {
+    let linked = super::levels::make_up(model, emulator.output);
+    let is_listed = processes.len() > 1 && linked.is_none();
+    let make_up = linked.unwrap_or_else(|| match &processes[..] {
         [only] => process_in_words(only),
         all => format!("an average of {} models", all.len()),
-    };
+    });
     match emulator.expected_error.zip(error_share(emulator)) {
         Some((error, share)) => {
             lines.push(format!(
@@ -140,7 +142,7 @@ fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) 
     }
     let line =
         |p: &Process| format!("    {:.0}%: {}.", 100.0 * p.estimates.weight, process_in_words(p));
-    lines.extend(processes.iter().filter(|_| processes.len() > 1).map(line));
+    lines.extend(processes.iter().filter(|_| is_listed).map(line));
     let factors = &processes[0].hyper.kernel.parts[0].factors;
     let logs = factors.iter().filter(|factor| factor.scale.knee().is_some());
     let logs = logs.map(|factor| model.runs.inputs[factor.input].name.clone());
@@ -196,6 +198,7 @@ pub fn summary(model: &Model) -> Vec<String> {
     let (inputs, count) = (counted(runs.inputs.len(), "input"), counted(count, "run"));
     let mut lines =
         vec![format!("Gaussian-process emulator of {count}{repeats} with {inputs}, {how}.")];
+    lines.extend(super::levels::summary(model));
     if let Some(curves) = &model.curves {
         super::curves::summary(curves, &mut lines);
     } else if model.emulators.len() > FEW_OUTPUTS {

@@ -121,9 +121,14 @@ fn validation(
     if !remarks.is_held_out {
         add_outlier_rows(&mut report, model, options.columns.index_base);
     }
+    let base = options.columns.index_base;
+    let row = |run: usize| base + if remarks.is_held_out { run } else { model.row_of(run) };
+    if !(remarks.is_held_out || model.levels.rows.is_empty()) {
+        report.column("rows", None, (0..model.runs.x.nrows()).map(|run| row(run) as f64));
+    }
     let line = |output: usize| {
         let ([rmse, q2, coverage], name) = (scores[output], &model.runs.outputs[output]);
-        let rows: Vec<String> = worst[output].iter().map(usize::to_string).collect();
+        let rows = Vec::from_iter(worst[output].iter().map(|&run| row(run - base).to_string()));
         let (coverage, level) = (100.0 * coverage, (1e4 * options.level).round() / 100.0);
         format!(
             "{name}: RMSE {}, Q2 {q2:.4}, {coverage:.1}% inside the {level}% intervals; worst \

@@ -10,21 +10,18 @@ use crate::gp::{Whitened, fill_correlations};
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::linalg::{add_product, add_square};
 use crate::numeric::matrix::{Matrix, padded};
-use ndarray::{ArrayView2, Axis, s};
-use std::iter::once;
+use ndarray::{ArrayView2, Axis, CowArray, Ix2, s};
 use std::ops::Range;
 
 /// Points, with all that their covariance takes.
 pub struct Covariances<'a> {
-    points: ArrayView2<'a, f64>,
+    points: CowArray<'a, f64, Ix2>,
     means: Vec<f64>,
     variances: Vec<f64>,
     /// The prior covariance of the average.
     kernel: Kernel,
-    /// For each member, its weight times its variance, and the points against its runs.
-    members: Vec<(f64, Whitened<'a>)>,
-    /// For each member, its mean less the average, times the root of its weight.
-    spread: Matrix,
+    /// What is added to the prior: each matrix times its transpose, times its number.
+    corrections: Vec<(f64, Matrix)>,
 }
 
 impl<'a> Covariances<'a> {
@@ -33,14 +30,14 @@ impl<'a> Covariances<'a> {
         let (count, all) = (points.nrows(), &mixture.members);
         let mut own_means = Matrix::zeros(count, all.len())?;
         let mut own_variances = Matrix::zeros(count, all.len())?;
-        let (mut members, mut parts) = (Vec::new(), Vec::new());
+        let (mut corrections, mut parts) = (Vec::new(), Vec::new());
         for (m, member) in all.iter().enumerate() {
             let (posterior, scale) =
                 (&member.posterior, member.estimates.weight * member.estimates.variance());
             let mut whitened = Whitened::new(posterior, mixture.factored(exec, member)?, count)?;
             whitened.set(exec, points, own_means.column_mut(m))?;
             whitened.variances(own_variances.column_mut(m));
-            members.push((scale, whitened));
+            corrections.extend(whitened.into_corrections().map(|(sign, own)| (sign * scale, own)));
             let scaled = |part: &Part| Part { weight: scale * part.weight, ..part.clone() };
             parts.extend(posterior.hyper.kernel.parts.iter().map(scaled));
         }
@@ -49,15 +46,22 @@ impl<'a> Covariances<'a> {
         let spread = Matrix::from_fn(count, all.len(), |i, m| {
             all[m].estimates.weight.sqrt() * (own_means[(i, m)] - means[i])
         })?;
-        Ok(Self { points, means, variances, kernel: Kernel { parts }, members, spread })
+        corrections.extend((all.len() > 1).then_some((1.0, spread)));
+        Ok(Self::from_parts(points.into(), (means, variances), Kernel { parts }, corrections))
     }
 
-    /// What is added to the prior: each matrix times its transpose, times its number.
+    /// The distribution whose covariance is a kernel plus some corrections.
+    pub(super) fn from_parts(
+        points: CowArray<'a, f64, Ix2>,
+        (means, variances): (Vec<f64>, Vec<f64>),
+        kernel: Kernel,
+        corrections: Vec<(f64, Matrix)>,
+    ) -> Self {
+        Self { points, means, variances, kernel, corrections }
+    }
+
     fn corrections(&self) -> impl Iterator<Item = (f64, &Matrix)> {
-        let members = self.members.iter().flat_map(|(scale, whitened)| {
-            whitened.corrections().map(|(sign, matrix)| (sign * scale, matrix))
-        });
-        members.chain(once((1.0, &self.spread)).filter(|_| self.members.len() > 1))
+        self.corrections.iter().map(|(scale, matrix)| (*scale, matrix))
     }
 }
 
@@ -75,7 +79,7 @@ impl Joint for Covariances<'_> {
     }
 
     fn covariance(&self, exec: &Exec) -> Result<Matrix> {
-        let (count, prior) = (self.points.nrows(), Correlations::new(&self.kernel, self.points)?);
+        let (count, prior) = (self.points.nrows(), Correlations::new(&self.kernel, self.points.view())?);
         let mut covariance = Matrix::zeros(padded(count), padded(count))?;
         fill_correlations(exec, &self.kernel, &prior, (0, count), &mut covariance)?;
         for (scale, matrix) in self.corrections() {

@@ -173,15 +173,6 @@ impl Surrogate for Guarded {
         Ok(Box::new(WithTerms { inner, terms, variances }))
     }
 
-    fn sum_variances(
-        &self,
-        exec: &Exec,
-        points: ArrayView2<f64>,
-        weights: &Matrix,
-    ) -> Result<Vec<f64>> {
-        Ok(self.sum_variances_of_each(exec, &[(points.view(), weights)])?.remove(0))
-    }
-
     fn sum_variances_of_each(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>> {
         let mut all = self.inner.sum_variances_of_each(exec, sets)?;
         for (variances, (points, weights)) in all.iter_mut().zip(sets) {

@@ -2,13 +2,13 @@
 
 use super::average::{Average, left_out_run};
 use super::covariances::Covariances;
-use super::{Block, Estimates, Expansion, Joint, Kind, Member, Process, Surrogate};
+use super::{Block, Estimates, Expansion, Joint, Kind, Member, Process, Sums, Surrogate};
 use crate::error::Result;
 use crate::gp::exact::{ExactLikelihood, SPARED};
 use crate::gp::likelihood::{Direction, Likelihood};
 use crate::gp::{Exact, Factored, Functionals, Observed, Problem, check_exact_size};
 use crate::numeric::exec::Exec;
-use crate::numeric::matrix::{Matrix, has_room};
+use crate::numeric::matrix::has_room;
 use ndarray::{ArrayView1, ArrayView2};
 use std::sync::Arc;
 
@@ -152,13 +152,10 @@ impl Surrogate for Mixture {
         Ok(Box::new(Covariances::new(exec, self, points)?))
     }
 
-    fn sum_variances(
-        &self,
-        exec: &Exec,
-        points: ArrayView2<f64>,
-        weights: &Matrix,
-    ) -> Result<Vec<f64>> {
-        self.functional_variances(exec, |member| member.weighted_sums(exec, points, weights))
+    fn sum_variances_of_each(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>> {
+        super::each_set(self, exec, sets, |(points, weights)| {
+            self.functional_variances(exec, |member| member.weighted_sums(exec, points, weights))
+        })
     }
 
     fn expansion(&self, offset: f64, scale: f64) -> Result<Option<Expansion<'_>>> {

@@ -1,15 +1,17 @@
 //! A model of one output in latent units, whichever way it is solved.
 //!
 //! [`Mixture`] conditions on all the runs at once, and [`Cells`] on those near each point.
-//! [`Guarded`] adds to either what the design cannot show.
+//! [`Guarded`] adds to either what the design cannot show. [`Linked`] rests on a coarser level.
 
 mod average;
 mod block;
 pub mod calibration;
 mod cells;
 mod covariances;
+mod dense;
 mod expansion;
 mod guarded;
+mod linked;
 mod mixture;
 mod process;
 mod unseen;
@@ -24,6 +26,7 @@ pub use block::{Block, Gradients};
 pub use cells::{Cells, Cutting, Locality};
 pub use expansion::Expansion;
 pub use guarded::Guarded;
+pub use linked::{Coarse, Link, Linked, MAX_LINKED_SITES, Sites};
 pub use mixture::Mixture;
 use ndarray::{ArrayView1, ArrayView2};
 pub use process::{Estimates, Family, Member, Process};
@@ -38,6 +41,8 @@ pub enum Kind<'a> {
     Mixture(&'a Mixture),
     /// Vecchia's solver's.
     Cells(&'a Cells),
+    /// That of a level of fidelity above the coarsest.
+    Linked(&'a Linked),
 }
 
 /// Points, and a column of weights for each sum of the function's values at them.
@@ -104,21 +109,9 @@ pub trait Surrogate: Debug + Send + Sync {
     fn joint<'a>(&'a self, exec: &Exec, points: ArrayView2<'a, f64>)
     -> Result<Box<dyn Joint + 'a>>;
 
-    /// The variance of sum_i weights[i, c] f(points[i]) for each column c, in memory that is
-    /// linear in the points.
-    fn sum_variances(
-        &self,
-        exec: &Exec,
-        points: ArrayView2<f64>,
-        weights: &Matrix,
-    ) -> Result<Vec<f64>>;
-
-    /// [`Self::sum_variances`] of each of several sets of points with their weights.
-    fn sum_variances_of_each(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>> {
-        let points: usize = sets.iter().map(|(points, _)| points.nrows()).sum();
-        let each = |&(points, weights): &Sums| self.sum_variances(exec, points, weights);
-        exec.map(2.0 * self.work(false) * points as f64, sets, each)
-    }
+    /// For each set, the variance of sum_i weights[i, c] f(points[i]) for each column c, in memory
+    /// that is linear in the points.
+    fn sum_variances_of_each(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>>;
 
     /// The factor by which calibration near a point has widened the variance of the noise.
     fn noise_widening(&self, _: &Exec, _: ArrayView1<f64>) -> Result<f64> {
@@ -134,7 +127,28 @@ pub trait Surrogate: Debug + Send + Sync {
     fn share_memory(&mut self, _count: usize) {}
 }
 
+/// [`Surrogate::sum_variances_of_each`], for a surrogate that takes one set at a time.
+fn each_set(
+    surrogate: &dyn Surrogate,
+    exec: &Exec,
+    sets: &[Sums],
+    variances: impl Fn(Sums) -> Result<Vec<f64>> + Sync,
+) -> Result<Vec<Vec<f64>>> {
+    let points: usize = sets.iter().map(|(points, _)| points.nrows()).sum();
+    exec.map(2.0 * surrogate.work(false) * points as f64, sets, |&set| variances(set))
+}
+
 impl dyn Surrogate + '_ {
+    /// [`Surrogate::sum_variances_of_each`] of one set.
+    pub fn sum_variances(
+        &self,
+        exec: &Exec,
+        points: ArrayView2<f64>,
+        weights: &Matrix,
+    ) -> Result<Vec<f64>> {
+        Ok(self.sum_variances_of_each(exec, &[(points.view(), weights)])?.remove(0))
+    }
+
     /// The process with the most weight.
     pub fn heaviest(&self) -> Process<'_> {
         self.processes()[0]

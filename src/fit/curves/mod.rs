@@ -19,7 +19,7 @@ use std::sync::Arc;
 /// Under so many outputs, the components and the tests of them cost as much as a fit of each.
 const LEAST_OUTPUTS: usize = 16;
 /// Under so many distinct runs, leaving one out says too little of a basis.
-const LEAST_SITES: usize = 8;
+pub const LEAST_SITES: usize = 8;
 /// The most components that are tried unasked.
 const MOST_TRIED: usize = 64;
 /// The most outputs that go back to a model each unasked, which beyond this would take hours.
@@ -61,7 +61,7 @@ fn check_settings(runs: &Runs, settings: &FitSettings) -> Result<()> {
 }
 
 /// The rising rows with a sentinel that lies further out than any output's other runs range.
-fn sentinels(exec: &Exec, runs: &Arc<Runs>, settings: &FitSettings) -> Result<Vec<usize>> {
+pub fn sentinels(exec: &Exec, runs: &Arc<Runs>, settings: &FitSettings) -> Result<Vec<usize>> {
     let trend = &trend::shared_trend(exec, runs, settings)?.0;
     let (mut suspects, mut widest) = (Vec::new(), 0.0_f64);
     for (output, y) in runs.y.columns().into_iter().enumerate() {
@@ -183,7 +183,7 @@ pub fn fit_curves(
 }
 
 /// Warnings about the curves as a whole.
-fn about(curves: &Curves, settings: &FitSettings, index_base: usize) -> Vec<Warning> {
+pub fn about(curves: &Curves, settings: &FitSettings, index_base: usize) -> Vec<Warning> {
     let (mut warnings, size) = (Vec::new(), curves.components.len());
     if let Some(asked) = settings.components.filter(|&asked| asked > size) {
         let found = counted(size, "component");

@@ -17,7 +17,6 @@ use crate::gp::trend::Trend;
 use crate::gp::vecchia::{Axis, Bands, Extent, ORDER, Sample, Tree, VecchiaLikelihood};
 use crate::gp::{Hyper, Observed, Problem};
 use crate::numeric::exec::Exec;
-use crate::numeric::matrix::Matrix;
 use ndarray::{ArrayView1, ArrayView2, s};
 use once_cell::sync::OnceCell;
 use solution::{Solution, Surroundings};
@@ -299,15 +298,6 @@ impl Surrogate for Cells {
         points: ArrayView2<'a, f64>,
     ) -> Result<Box<dyn Joint + 'a>> {
         Ok(Box::new(joint::Terms::new(exec, self, points)?))
-    }
-
-    fn sum_variances(
-        &self,
-        exec: &Exec,
-        points: ArrayView2<f64>,
-        weights: &Matrix,
-    ) -> Result<Vec<f64>> {
-        Ok(self.sum_variances_of_each(exec, &[(points.view(), weights)])?.remove(0))
     }
 
     fn sum_variances_of_each(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>> {

@@ -1,0 +1,325 @@
+//! Runs at several levels of fidelity. A model is that of the finest, and holds the one below it.
+
+use super::{Model, Options, check_memory};
+use crate::curves::Curves;
+use crate::data::{Columns, Runs, check_shapes};
+use crate::emulator::Emulator;
+use crate::error::{Error, ErrorKind, Result, counted, ensure, error};
+use crate::fit::{self, FitSettings, fidelity};
+use crate::numeric::exec::Exec;
+use crate::surrogate::Kind;
+use crate::warning::{Concern, Warning, warning};
+use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
+use std::sync::Arc;
+
+/// The most levels of fidelity.
+pub const MAX_LEVELS: usize = 16;
+
+/// A model's place among levels of fidelity.
+#[derive(Clone, Debug, Default)]
+pub struct Levels {
+    /// The model of the level below, if there is one.
+    pub coarser: Option<Arc<Model>>,
+    /// The row that each run had in the table of all the levels; empty if that is its own.
+    pub rows: Vec<usize>,
+}
+
+/// The rows at each level, from the option that gives a level for each of `count` runs or for all.
+fn rows_by_level(given: &Array2<f64>, count: usize) -> Result<Vec<Vec<usize>>> {
+    ensure!(
+        given.len() == 1 || (given.len() == count && given.shape().contains(&1)),
+        Option,
+        "fidelity has {} values but needs one for each of the {count} runs",
+        given.len()
+    );
+    let mut rows = Vec::new();
+    for (row, &level) in given.iter().cycle().take(count).enumerate() {
+        ensure!(
+            level.fract() == 0.0 && level < MAX_LEVELS as f64,
+            Option,
+            "fidelity must be whole numbers from 0, the coarsest, to {}, not {level}",
+            MAX_LEVELS - 1
+        );
+        rows.resize(rows.len().max(level as usize + 1), Vec::new());
+        rows[level as usize].push(row);
+    }
+    Ok(rows)
+}
+
+/// An error in the fit of one level, whose rows it numbers among that level's.
+fn at_level(level: usize) -> impl Fn(Error) -> Error {
+    move |cause| match cause.kind {
+        ErrorKind::Cancelled => cause,
+        kind => Error { kind, message: format!("among the runs of fidelity {level}: {cause}") },
+    }
+}
+
+/// The runs that an update adds to one level, with the model's columns.
+struct Added<'a> {
+    x: Array2<f64>,
+    y: Array2<f64>,
+    columns: &'a Columns,
+    /// What the update says of each of them.
+    settings: FitSettings,
+}
+
+impl Model {
+    /// Its level of fidelity: the number of those below it.
+    pub fn fidelity(&self) -> usize {
+        self.levels.coarser.as_ref().map_or(0, |coarser| coarser.fidelity() + 1)
+    }
+
+    /// The model of each level, from the coarsest to this one.
+    pub fn each_level(&self) -> Vec<&Self> {
+        let mut all = self.levels.coarser.as_ref().map_or(Vec::new(), |one| one.each_level());
+        all.push(self);
+        all
+    }
+
+    /// The model of the level that the option `fidelity` names, or else this one.
+    pub fn at_fidelity(&self, options: &Options) -> Result<&Self> {
+        let Some(given) = &options.fidelity else { return Ok(self) };
+        let (mut model, top) = (self, self.fidelity());
+        let level = given.first().filter(|level| given.len() == 1 && level.fract() == 0.0);
+        let level = level.filter(|level| (0.0..=top as f64).contains(*level)).ok_or_else(|| {
+            error!(Option, "fidelity must be one of this model's levels here, from 0 to {top}")
+        })?;
+        for _ in *level as usize..top {
+            model = model.levels.coarser.as_ref().expect("there is such a level");
+        }
+        Ok(model)
+    }
+
+    /// The row of the user's table that one of this level's runs came from.
+    pub fn row_of(&self, run: usize) -> usize {
+        self.levels.rows.get(run).copied().unwrap_or(run)
+    }
+
+    /// The warnings of this level, and then what those of the levels below add.
+    pub fn all_warnings(&self) -> Vec<String> {
+        let mut all = Vec::from_iter(self.warnings.iter().map(|one| one.message.clone()));
+        for (level, model) in self.each_level().into_iter().enumerate().rev().skip(1) {
+            let more = model.warnings.iter().filter(|one| !self.warnings.contains(one));
+            all.extend(more.map(|one| format!("at fidelity {level}, {}", one.message)));
+        }
+        all
+    }
+
+    /// Gives the runs their rows in the user's table, by which any outliers are then named.
+    fn numbered(mut self, rows: Vec<usize>) -> Self {
+        self.levels.rows = rows;
+        let mut aside = Vec::from_iter(self.emulators.iter().flat_map(|one| &one.omitted.outliers));
+        aside.sort_unstable();
+        aside.dedup();
+        let rows = aside.iter().map(|&&run| format!("row {}", self.row_of(run) + self.index_base));
+        let named = (!aside.is_empty()).then(|| {
+            warning!(
+                Outlier,
+                "the other runs contradict {}, which the model leaves out: correct the table, or \
+                 fit with outliers=keep",
+                fit::listed(rows)
+            )
+        });
+        self.warnings.retain(|one| one.concern != Concern::Outlier);
+        self.warnings.extend(named);
+        self
+    }
+
+    /// Fits a checked table whose runs have the given levels.
+    pub(super) fn fit_levels(
+        exec: &Exec,
+        all: &Runs,
+        (settings, index_base): (FitSettings, usize),
+        levels: &Array2<f64>,
+    ) -> Result<Self> {
+        let (mut below, rows) = (None, rows_by_level(levels, all.x.nrows())?);
+        for (level, rows) in rows.into_iter().enumerate() {
+            let (x, y) = (all.x.select(Axis(0), &rows), all.y.select(Axis(0), &rows));
+            let settings = (settings.of_rows(all.y.dim(), &rows)?, index_base);
+            below = Some(Self::new_level(exec, (x.view(), y.view(), &all.columns()), settings, below, level)?.numbered(rows));
+        }
+        Ok(below.expect("there is a run"))
+    }
+
+    /// The first model of a level.
+    fn new_level(
+        exec: &Exec,
+        (x, y, columns): (ArrayView2<f64>, ArrayView2<f64>, &Columns),
+        settings: (FitSettings, usize),
+        below: Option<Self>,
+        level: usize,
+    ) -> Result<Self> {
+        ensure!(
+            x.nrows() > 0,
+            Option,
+            "no run has fidelity {level}: number the levels 0, 1, ... from the coarsest"
+        );
+        let runs = Runs::new(x, y, columns)?;
+        ensure!(
+            level == 0 || runs.sites.nrows() >= fidelity::LEAST_SITES,
+            Input,
+            "fidelity {level} has {}, and a level needs at least {}",
+            counted(runs.sites.nrows(), "distinct run"),
+            fidelity::LEAST_SITES
+        );
+        Self::fit_over(exec, runs, settings, below.map(Arc::new)).map_err(at_level(level))
+    }
+
+    /// Fits the runs of one level, given the model of the level below if there is one.
+    pub(super) fn fit_over(
+        exec: &Exec,
+        runs: Runs,
+        (settings, index_base): (FitSettings, usize),
+        coarser: Option<Arc<Self>>,
+    ) -> Result<Self> {
+        let Some(below) = coarser else {
+            return Self::fit_runs(exec, Arc::new(runs), (settings, index_base), None);
+        };
+        let (runs, told) = (Arc::new(runs.covering(&below.runs)), (&settings, index_base));
+        let model = match below.curves.as_ref().map(|all| fidelity::link_curves(exec, &runs, told, all)) {
+            Some(found) => match found? {
+                (Some(curves), warnings) => Self::of_curves(curves, settings, warnings, index_base),
+                (None, warnings) => {
+                    let mut alone = Self::fit_runs(exec, runs, (settings, index_base), None)?;
+                    alone.warnings.extend(warnings);
+                    alone
+                }
+            },
+            None => {
+                check_memory(runs.x.dim(), runs.outputs.len())?;
+                let (emulators, warnings) = fidelity::link_each(exec, &runs, told, &below.emulators)?;
+                Self::of_emulators(emulators, settings, warnings, index_base)
+            }
+        };
+        Ok(Self { levels: Levels { coarser: Some(below), rows: Vec::new() }, ..model })
+    }
+
+    /// The model of the level below, fitted afresh if it has runs at any of some points.
+    pub(super) fn coarser_without(&self, exec: &Exec, points: ArrayView2<f64>) -> Result<Option<Arc<Self>>> {
+        let Some(below) = &self.levels.coarser else { return Ok(None) };
+        let (runs, count) = (&below.runs, below.runs.x.nrows());
+        let mut is_kept = vec![true; runs.sites.nrows() + points.nrows()];
+        runs.sites_with(points)?[count..].iter().for_each(|&site| is_kept[site] = false);
+        let rows = Vec::from_iter((0..count).filter(|&row| is_kept[runs.site_of_run[row]]));
+        let sites = is_kept[..runs.sites.nrows()].iter().filter(|&&is_kept| is_kept).count();
+        if sites < fidelity::LEAST_SITES || (rows.len() == count && below.fidelity() == 0) {
+            return Ok(Some(below.clone()));
+        }
+        Ok(Some(Arc::new(below.fit_part(exec, &rows, points)?)))
+    }
+
+    /// [`Self::update`] where the model or the new runs have levels.
+    pub(super) fn update_levels(
+        &self,
+        (x, y): (ArrayView2<f64>, ArrayView2<f64>),
+        options: &Options,
+    ) -> Result<Self> {
+        let (exec, count, old) = (options.exec(), x.nrows(), self.runs.x.nrows());
+        let whole = self.runs.extended((x, check_shapes(x, y)?), &options.columns, false)?;
+        let finest = ndarray::arr2(&[[self.fidelity() as f64]]);
+        let mut by_level = rows_by_level(options.fidelity.as_ref().unwrap_or(&finest), count)?;
+        by_level.resize(by_level.len().max(self.fidelity() + 1), Vec::new());
+        let columns = Columns { index_base: options.columns.index_base, ..whole.columns() };
+        let (olds, mut below) = (self.each_level(), None);
+        let first: usize = olds.iter().map(|one| one.runs.x.nrows()).sum();
+        // Every level must give a new category the same code.
+        let refits = options.refit || columns.levels != self.runs.columns().levels;
+        let (mut kept, mut is_stale) = (None, false);
+        for (level, rows) in by_level.iter().enumerate() {
+            let [x, y] = [&whole.x, &whole.y].map(|all| all.slice(s![old.., ..]).select(Axis(0), rows));
+            let settings = options.fit.of_rows((count, y.ncols()), rows)?;
+            let (added, numbers) = (Added { x, y, columns: &columns, settings }, rows.iter().map(|row| first + row));
+            let Some(model) = olds.get(level) else {
+                let coarser = below.take().ok_or_else(|| {
+                    error!(Option, "a new level needs the level below it to be updated in the same call")
+                });
+                let settings = (self.settings.for_new_runs(added.settings), columns.index_base);
+                let table = (added.x.view(), added.y.view(), &columns);
+                below = Some(Self::new_level(&exec, table, settings, Some(coarser?), level)?.numbered(numbers.collect()));
+                continue;
+            };
+            is_stale |= !rows.is_empty() || columns.levels != model.runs.columns().levels;
+            if !is_stale && level < self.fidelity() {
+                kept = olds[level + 1].levels.coarser.clone();
+                continue;
+            }
+            let coarser = below.take().map(Arc::new).or(kept.take());
+            let updated = model.update_over(&exec, &added, coarser, (refits, options)).map_err(at_level(level))?;
+            let before = (0..model.runs.x.nrows()).map(|run| model.row_of(run));
+            below = Some(updated.numbered(before.chain(numbers).collect()));
+        }
+        Ok(below.expect("the finest level is always made anew"))
+    }
+
+    /// This level with some more runs, perhaps none, over the updated model of the level below.
+    fn update_over(
+        &self,
+        exec: &Exec,
+        added: &Added,
+        coarser: Option<Arc<Self>>,
+        (refits, options): (bool, &Options),
+    ) -> Result<Self> {
+        let (new, index_base) = ((added.x.view(), added.y.view()), added.columns.index_base);
+        let is_recoded = added.columns.levels != self.runs.columns().levels;
+        if coarser.is_none() && !is_recoded && !added.x.is_empty() {
+            let (columns, fit) = (added.columns.clone(), added.settings.clone());
+            let plain = Options { columns, fit, fidelity: None, refit: refits, ..options.clone() };
+            return self.update(new.0, new.1, &plain);
+        }
+        let settings = fit::extend_settings(&self.settings, (&self.runs, new.0.nrows()), &added.settings)?;
+        if let Some(below) = coarser.as_ref().filter(|_| !refits) {
+            let runs = match added.x.is_empty() {
+                true => Runs::clone(&self.runs),
+                false => self.runs.extended(new, added.columns, true)?,
+            };
+            let runs = Arc::new(runs.covering(&below.runs));
+            if let Some(model) = self.keep_over(exec, (&runs, &settings), below)? {
+                return Ok(Self { levels: Levels { coarser, rows: Vec::new() }, ..model });
+            }
+        }
+        let (x, y) = (concatenate![Axis(0), self.runs.x, new.0], concatenate![Axis(0), self.runs.y, new.1]);
+        Self::fit_over(exec, Runs::new(x.view(), y.view(), added.columns)?, (settings, index_base), coarser)
+    }
+
+    /// The model of more runs at this one's hyperparameters, unless they are out of its reach or the
+    /// level below has changed its latent units.
+    fn keep_over(
+        &self,
+        exec: &Exec,
+        (runs, settings): (&Arc<Runs>, &FitSettings),
+        below: &Self,
+    ) -> Result<Option<Self>> {
+        let units = |model: &Self| {
+            Vec::from_iter(model.fitted().iter().chain(&model.emulators).map(|one| one.response))
+        };
+        let is_reached = |one: &Emulator| {
+            runs.y.slice(s![self.runs.x.nrows().., one.output]).iter().all(|&y| one.response.admits(y))
+        };
+        let was = self.levels.coarser.as_deref().expect("it is above the coarsest");
+        if units(was) != units(below) || !self.emulators.iter().all(is_reached) {
+            return Ok(None);
+        }
+        let relink = |one: &Emulator| -> Result<Emulator> {
+            let Kind::Linked(linked) = one.surrogate.kind() else { return Ok(one.clone()) };
+            let coarse = below.fitted()[linked.coarse.output].surrogate.clone();
+            Ok(Emulator { surrogate: Arc::new(linked.over(exec, coarse)?), ..one.clone() })
+        };
+        let fitted = self.fitted().iter().map(relink).collect::<Result<Vec<_>>>()?;
+        let (index_base, told) = (self.index_base, (runs, settings));
+        let Some(old) = &self.curves else {
+            let extend = |one| fit::extend(exec, one, told, index_base);
+            let emulators = fitted.iter().map(extend).collect::<Result<Vec<_>>>()?;
+            let warnings = self.warnings_after(&emulators);
+            return Ok(Some(Self::of_emulators(emulators, settings.clone(), warnings, index_base)));
+        };
+        let Some(curves) = fit::extend_curves(exec, &old.with_components(fitted)?, told, index_base)? else {
+            return Ok(None);
+        };
+        let curves: Curves = match below.curves.as_ref().filter(|_| old.inherited > 0) {
+            Some(coarse) => fidelity::remeasure(exec, curves, coarse)?,
+            None => curves,
+        };
+        let warnings: Vec<Warning> = self.warnings_after(&curves.components);
+        Ok(Some(Self::of_curves(curves, settings.clone(), warnings, index_base)))
+    }
+}
