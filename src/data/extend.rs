@@ -40,10 +40,7 @@ impl Runs {
     /// This table, with inputs whose ranges take in those of another with the same columns.
     pub fn covering(mut self, other: &Self) -> Self {
         let inputs = &mut std::sync::Arc::make_mut(&mut self.layout).inputs;
-        for (input, other) in inputs.iter_mut().zip(&other.inputs) {
-            (input.low, input.high) = (input.low.min(other.low), input.high.max(other.high));
-            input.seen.iter_mut().zip(&other.seen).for_each(|(seen, other)| *seen |= other);
-        }
+        inputs.iter_mut().zip(&other.inputs).for_each(|(input, other)| input.cover(other));
         self
     }
 

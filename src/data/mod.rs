@@ -2,6 +2,7 @@
 
 mod columns;
 mod extend;
+mod failed;
 mod layout;
 pub mod shared;
 pub mod sites;
@@ -65,6 +66,12 @@ impl Input {
         Self { name: name.into(), low: 0.0, high, levels: levels.into(), seen }
     }
 
+    /// Takes in what other runs show of it.
+    pub fn cover(&mut self, other: &Self) {
+        (self.low, self.high) = (self.low.min(other.low), self.high.max(other.high));
+        self.seen.iter_mut().zip(&other.seen).for_each(|(seen, other)| *seen |= other);
+    }
+
     /// Whether the values are codes of levels.
     pub fn is_categorical(&self) -> bool {
         !self.levels.is_empty()
@@ -93,7 +100,7 @@ pub struct Runs {
     pub layout: Arc<Layout>,
     /// The names of the columns of `y`.
     pub outputs: Vec<String>,
-    /// A row for each run.
+    /// A row for each run, with NaN where it failed.
     pub y: Array2<f64>,
 }
 
@@ -133,7 +140,6 @@ impl Runs {
             }
             inputs.push(input);
         }
-        columns.check_gaps(y.view(), &outputs)?;
         for (k, name) in outputs.iter().enumerate() {
             columns.check_values("y", k, name, y.column(k), 0)?;
         }
@@ -148,8 +154,8 @@ impl Runs {
 
     /// Whether every run has the same value of an output, but for rounding.
     pub fn is_constant(&self, output: usize) -> bool {
-        let y = self.y.column(output);
-        y.iter().all(|&value| is_rounding(value, y[0]))
+        let mut y = self.y.column(output).into_iter().filter(|y| !y.is_nan());
+        y.next().is_none_or(|&first| y.all(|&value| is_rounding(value, first)))
     }
 }
 

@@ -46,7 +46,7 @@ impl Model {
         index_base: usize,
     ) -> Self {
         let (runs, levels) = (emulators[0].runs.clone(), Default::default());
-        Self { runs, emulators, curves: None, settings, warnings, index_base, levels }
+        Self { runs, emulators, curves: None, settings, warnings, index_base, levels, failures: Default::default() }
     }
 
     /// Fits the outputs together if they share a basis, and otherwise one by one, starting from an
@@ -57,6 +57,7 @@ impl Model {
         (settings, index_base): (FitSettings, usize),
         earlier: Option<&Self>,
     ) -> Result<Self> {
+        runs.check_successes()?;
         let (given, outputs) =
             (settings.output_grid.as_ref().map(|grid| grid.len()), runs.outputs.len());
         if let Some(given) = given {

@@ -2,7 +2,7 @@
 
 use super::{Model, Options, check_memory};
 use crate::curves::Curves;
-use crate::data::{Columns, Runs, check_shapes};
+use crate::data::{Columns, Runs};
 use crate::emulator::Emulator;
 use crate::error::{Error, ErrorKind, Result, counted, ensure, error};
 use crate::fit::{self, FitSettings, fidelity};
@@ -175,7 +175,8 @@ impl Model {
         let Some(below) = coarser else {
             return Self::fit_runs(exec, Arc::new(runs), (settings, index_base), None);
         };
-        let (runs, told) = (Arc::new(runs.covering(&below.runs)), (&settings, index_base));
+        runs.check_successes()?;
+let (runs, told) = (Arc::new(runs), (&settings, index_base));
         let model = match below.curves.as_ref().map(|all| fidelity::link_curves(exec, &runs, told, all)) {
             Some(found) => match found? {
                 (Some(curves), warnings) => Self::of_curves(curves, settings, warnings, index_base),
@@ -190,6 +191,23 @@ impl Model {
                 let (emulators, warnings) = fidelity::link_each(exec, &runs, told, &below.emulators)?;
                 Self::of_emulators(emulators, settings, warnings, index_base)
             }
+        };
+        model.over(below)
+    }
+
+    /// Puts a level over the one below. The region of the analyses is then that of all the runs.
+    pub(crate) fn over(self, below: Arc<Self>) -> Result<Self> {
+        let covering = |runs: &Runs| Arc::new(runs.clone().covering(&below.runs));
+        let table = covering(&self.fitted()[0].runs);
+        let moved = |one: &Emulator| Emulator { runs: table.clone(), ..one.clone() };
+        let fitted = self.fitted().iter().map(moved).collect();
+        let Self { runs, curves, settings, warnings, index_base, .. } = self;
+        let model = match curves {
+            Some(old) => {
+                let curves = Curves { runs: covering(&runs), ..old.with_components(fitted)? };
+                Self::of_curves(curves, settings, warnings, index_base)
+            }
+            None => Self::of_emulators(fitted, settings, warnings, index_base),
         };
         Ok(Self { levels: Levels { coarser: Some(below), rows: Vec::new() }, ..model })
     }
@@ -208,14 +226,11 @@ impl Model {
         Ok(Some(Arc::new(below.fit_part(exec, &rows, points)?)))
     }
 
-    /// [`Self::update`] where the model or the new runs have levels.
-    pub(super) fn update_levels(
-        &self,
-        (x, y): (ArrayView2<f64>, ArrayView2<f64>),
-        options: &Options,
-    ) -> Result<Self> {
-        let (exec, count, old) = (options.exec(), x.nrows(), self.runs.x.nrows());
-        let whole = self.runs.extended((x, check_shapes(x, y)?), &options.columns, false)?;
+    /// [`Self::update`] where the model or the new runs have levels. The table is this level's, and
+    /// then all the new runs.
+    pub(super) fn update_levels(&self, whole: &Runs, options: &Options) -> Result<Self> {
+        let (exec, old) = (options.exec(), self.runs.x.nrows());
+        let count = whole.x.nrows() - old;
         let finest = ndarray::arr2(&[[self.fidelity() as f64]]);
         let mut by_level = rows_by_level(options.fidelity.as_ref().unwrap_or(&finest), count)?;
         by_level.resize(by_level.len().max(self.fidelity() + 1), Vec::new());
@@ -230,12 +245,10 @@ impl Model {
             let settings = options.fit.of_rows((count, y.ncols()), rows)?;
             let (added, numbers) = (Added { x, y, columns: &columns, settings }, rows.iter().map(|row| first + row));
             let Some(model) = olds.get(level) else {
-                let coarser = below.take().ok_or_else(|| {
-                    error!(Option, "a new level needs the level below it to be updated in the same call")
-                });
+                
                 let settings = (self.settings.for_new_runs(added.settings), columns.index_base);
                 let table = (added.x.view(), added.y.view(), &columns);
-                below = Some(Self::new_level(&exec, table, settings, Some(coarser?), level)?.numbered(numbers.collect()));
+                below = Some(Self::new_level(&exec, table, settings, below, level)?.numbered(numbers.collect()));
                 continue;
             };
             is_stale |= !rows.is_empty() || columns.levels != model.runs.columns().levels;
@@ -272,9 +285,8 @@ impl Model {
                 true => Runs::clone(&self.runs),
                 false => self.runs.extended(new, added.columns, true)?,
             };
-            let runs = Arc::new(runs.covering(&below.runs));
-            if let Some(model) = self.keep_over(exec, (&runs, &settings), below)? {
-                return Ok(Self { levels: Levels { coarser, rows: Vec::new() }, ..model });
+            if let Some(model) = self.keep_over(exec, (&Arc::new(runs), &settings), below)? {
+                return model.over(below.clone());
             }
         }
         let (x, y) = (concatenate![Axis(0), self.runs.x, new.0], concatenate![Axis(0), self.runs.y, new.1]);
@@ -293,7 +305,7 @@ impl Model {
             Vec::from_iter(model.fitted().iter().chain(&model.emulators).map(|one| one.response))
         };
         let is_reached = |one: &Emulator| {
-            runs.y.slice(s![self.runs.x.nrows().., one.output]).iter().all(|&y| one.response.admits(y))
+            runs.y.slice(s![self.runs.x.nrows().., one.output]).iter().all(|&y| y.is_nan() || one.response.admits(y))
         };
         let was = self.levels.coarser.as_deref().expect("it is above the coarsest");
         if units(was) != units(below) || !self.emulators.iter().all(is_reached) {

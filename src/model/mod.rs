@@ -1,13 +1,16 @@
 //! The safe Rust interface: a fitted model of all the outputs.
 
+mod calibrate;
 mod cross_validation;
 mod curves;
+mod failure;
 mod levels;
 mod predict;
 mod propagate;
 mod sensitivity;
 mod study;
 
+use crate::analysis::failure::Failures;
 use crate::analysis::validation::Validation;
 use crate::curves::Curves;
 use crate::data::{Runs, check_shapes};
@@ -20,6 +23,7 @@ use crate::numeric::matrix::try_zeros;
 pub use crate::options::{Options, ProgressCallback};
 use crate::surrogate::Process;
 use crate::warning::Warning;
+pub use calibrate::Calibration;
 pub use cross_validation::CrossValidation;
 pub(crate) use curves::check_table;
 pub use levels::{Levels, MAX_LEVELS};
@@ -44,6 +48,8 @@ pub struct Model {
     pub warnings: Vec<Warning>,
     /// The number of the first row in those warnings, and in its description.
     pub index_base: usize,
+    /// The models of where runs fail.
+    pub failures: Failures,
     /// Its place among levels of fidelity. The runs above are those of its own level.
     pub levels: Levels,
 }
@@ -60,6 +66,9 @@ impl Model {
         options.check()?;
         check_table(x.dim(), check_shapes(x, y)?.ncols(), &options.fit)?;
         let runs = Arc::new(Runs::new(x, y, &options.columns)?);
+        if !options.fit.allows_failures() {
+            options.columns.check_gaps(runs.y.view(), &runs.outputs)?;
+        }
         let mut settings = options.fit.clone();
         // A model file holds the largest double in place of infinity.
         for lengths in [&mut settings.length_scales, &mut settings.length_scale_bounds] {
@@ -94,6 +103,9 @@ impl Model {
     ) -> Result<Vec<Validation>> {
         options.check()?;
         let y = self.runs.conform_outputs(check_shapes(x, y)?, &options.columns)?;
+        if !self.settings.allows_failures() {
+            options.columns.check_gaps(y.view(), &self.runs.outputs)?;
+        }
         let (x, exec) = (self.runs.conform(x, &options.columns)?, options.exec());
         self.validate_runs(&exec, (x.view(), y.view()), options.include_noise)
     }

@@ -96,18 +96,23 @@ impl Model {
             self.emulators.len(),
             &self.settings,
         )?;
-        if self.fidelity() > 0 || options.fidelity.is_some() {
- return self.update_levels((x, y), options);
-}
         let (exec, index_base) = (options.exec(), options.columns.index_base);
         let mut runs = self.runs.extended((x, y), &options.columns, !options.refit)?;
+        let failed_runs = options.fit.failed_runs.or(self.settings.failed_runs);
+        if failed_runs != Some(true) {
+            let added = runs.y.slice(ndarray::s![self.runs.x.nrows().., ..]);
+            options.columns.check_gaps(added, &runs.outputs)?;
+        }
+        if self.fidelity() > 0 || options.fidelity.is_some() {
+ return self.update_levels(&runs, options);
+}
         // A logarithm that the library chose must not stand in the way of a run at zero or below.
         let is_out_of_reach = |old: &Emulator| {
             runs.y
                 .column(old.output)
                 .iter()
                 .skip(self.runs.x.nrows())
-                .any(|&y| !old.response.admits(y))
+                .any(|&y| !old.response.admits(y) && !y.is_nan())
         };
         let refits = options.refit || self.emulators.iter().any(is_out_of_reach);
         if refits && !options.refit {

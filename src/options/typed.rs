@@ -1,5 +1,6 @@
 //! The typed options of every call.
 
+use crate::analysis::calibrate;
 use crate::analysis::propagate;
 use crate::analysis::sensitivity;
 use crate::analysis::suggest;
@@ -38,6 +39,8 @@ pub struct Options {
     pub include_noise: bool,
     /// Whether a predicted sd is that of the noise alone.
     pub noise_only: bool,
+    /// Whether what is predicted is the failure of a run.
+    pub failure_chance: bool,
     /// Whether leave-one-out drops all the runs at a point together.
     pub by_site: bool,
     /// The folds of a cross-validation, if they are not left to the size.
@@ -59,6 +62,9 @@ pub struct Options {
     /// The settings of a propagation. Its law, level and samples are those of `sensitivity`, and
     /// its threshold and outputs those of `suggest`.
     pub propagate: propagate::Settings,
+    /// The settings of a calibration. Its prior, level and samples are those of `sensitivity`, and
+    /// the times of its measurements are `fit.output_grid`.
+    pub calibrate: calibrate::Settings,
     /// Whether an update estimates the hyperparameters again.
     pub refit: bool,
     /// The settings of a plot.
@@ -73,6 +79,7 @@ impl Default for Options {
             progress: None,
             include_noise: true,
             noise_only: false,
+            failure_chance: false,
             by_site: true,
             folds: None,
             level: 0.95,
@@ -83,6 +90,7 @@ impl Default for Options {
             pair: None,
             suggest: suggest::Settings::default(),
             propagate: propagate::Settings::default(),
+            calibrate: calibrate::Settings::default(),
             refit: true,
             plot: PlotSettings::default(),
         }

@@ -29,6 +29,7 @@ struct LinkRecord {
     weight: f64,
     slope: f64,
     slope_variance: f64,
+    polynomial: [f64; 2],
     carried: f64,
     noise: f64,
     /// The input after the last is the regressor.
@@ -43,11 +44,13 @@ impl LinkRecord {
             self.kernel.into_iter().map(|part| part.restore(inputs)).collect::<Result<_>>()?;
         let is_plain = parts[0].factors.iter().all(|factor| factor.input + 1 < inputs.len());
         ensure!(is_plain, Format, "a link's first part depends on the level below");
+        self.polynomial.iter().try_for_each(|&own| within("a coefficient's variance", own, 0.0, 1e10).map(drop))?;
         Ok(Link {
             weight: within("a link's weight", self.weight, 0.0, 1.0)?,
             kernel: Kernel { parts },
             slope: within("a link's slope", self.slope, -1e10, 1e10)?,
             slope_variance: within("a slope's variance", self.slope_variance, 0.0, 1e10)?,
+polynomial: self.polynomial,
             carried: within("what a link carries", self.carried, 0.0, 1e100)?,
             noise: within("the noise", self.noise, 0.0, 1e100)?,
         })
@@ -60,6 +63,7 @@ impl LinkedRecord {
             weight: link.weight,
             slope: link.slope,
             slope_variance: link.slope_variance,
+polynomial: link.polynomial,
             carried: link.carried,
             noise: link.noise,
             kernel: link.kernel.parts.iter().map(PartRecord::new).collect(),

@@ -12,7 +12,7 @@ use crate::error::{Result, ensure, error};
 use crate::fit::FitSettings;
 use crate::gp::noise::Noise;
 use crate::gp::{Assumptions, Exact, MAX_EXACT_SITES, Observed, check_exact_size};
-use crate::model::{Levels, MAX_LEVELS, Model, check_memory};
+use crate::model::{MAX_LEVELS, Model, check_memory};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::response::Response;
@@ -34,6 +34,9 @@ pub struct ModelRecord<'a, Outputs = Vec<OutputRecord<'a>>, Warnings = Vec<Warni
     /// One run after another.
     pub x: Cow<'a, [f64]>,
     pub y: Cow<'a, [f64]>,
+    /// The places in `y` of runs that failed, which hold 0 since JSON has no NaN.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed: Vec<usize>,
     pub site_of_run: Cow<'a, [usize]>,
     pub outputs: Outputs,
     /// In place of `y` and `outputs`, if the outputs share a basis.
@@ -86,8 +89,9 @@ pub struct SelectionRecord<'a> {
 }
 
 impl SelectionRecord<'_> {
-    fn restore(self, runs: &Runs) -> Result<(Omitted, Arc<Layout>)> {
-        let (omitted, count) = (self.omitted.into_owned(), runs.x.nrows());
+    fn restore(self, runs: &Runs, output: usize) -> Result<(Omitted, Arc<Layout>)> {
+        let (mut omitted, count) = (self.omitted.into_owned(), runs.x.nrows());
+        omitted.failed = runs.failed([output]);
         let is_sound = |rows: &[usize]| is_rising(rows.iter().copied(), count);
         ensure!(
             is_sound(&omitted.outliers)
@@ -264,7 +268,7 @@ impl<'a> OutputRecord<'a> {
         };
         let whole = Ok((Omitted::default(), runs.layout.clone()));
         let (omitted, layout) =
-            self.selection.map_or(whole, |selection| selection.restore(runs))?;
+            self.selection.map_or(whole, |selection| selection.restore(runs, output))?;
         let values = response.latents(runs.values(output, &omitted.kept(runs.x.nrows())).view());
         let all_within = |name, values: &[f64], low, high| {
             values.iter().try_for_each(|&value| within(name, value, low, high).map(drop))
@@ -311,8 +315,11 @@ impl<'a> OutputRecord<'a> {
 impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
     pub fn new(model: &'a Model) -> Self {
         let runs = &*model.runs;
-        let [x, y] = [&runs.x, &runs.y]
+        let [x, y]: [Cow<[f64]>; 2] = [&runs.x, &runs.y]
             .map(|table| table.as_slice().expect("the runs are stored by rows").into());
+        let mut y = if model.curves.is_some() { Cow::default() } else { y };
+        let failed = Vec::from_iter((0..y.len()).filter(|&place| y[place].is_nan()));
+        failed.iter().for_each(|&place| y.to_mut()[place] = 0.0);
         Self {
             inputs: runs
                 .inputs
@@ -320,7 +327,8 @@ impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
                 .map(|input| InputRecord { name: input.name.clone(), levels: input.levels.clone() })
                 .collect(),
             x,
-            y: if model.curves.is_some() { Cow::default() } else { y },
+            y,
+            failed,
             site_of_run: runs.site_of_run.as_slice().into(),
             outputs: OutputRecords(if model.curves.is_some() { &[] } else { &model.emulators }),
             curves: model.curves.as_deref().map(CurvesRecord::new),
@@ -334,7 +342,10 @@ rows: model.levels.rows.as_slice().into(),
 }
 
 impl ModelRecord<'_> {
-    pub fn restore(self) -> Result<Model> {
+    pub fn restore(mut self) -> Result<Model> {
+        let is_sound = is_rising(self.failed.iter().copied(), self.y.len());
+        ensure!(is_sound, Format, "the failed runs do not match the runs");
+        self.failed.iter().for_each(|&place| self.y.to_mut()[place] = f64::NAN);
         let FitSettings { neighbours, prediction_neighbours, .. } = *self.settings;
         [neighbours, prediction_neighbours].into_iter().flatten().try_for_each(check_neighbours)?;
         let table = |values, cols: usize| {
@@ -363,7 +374,7 @@ impl ModelRecord<'_> {
             levels: self.inputs.into_iter().map(|input| input.levels).enumerate().collect(),
             index_base: 0,
         };
-        let mut runs = Runs::with_sites(x, y, &columns, |_| self.site_of_run.to_vec())?;
+        let runs = Runs::with_sites(x, y, &columns, |_| self.site_of_run.to_vec())?;
         let coarser = self.coarser.map(|record| record.restore().map(Arc::new)).transpose()?;
         if let Some(below) = &coarser {
             let (own, theirs) = (runs.columns(), below.runs.columns());
@@ -373,7 +384,6 @@ impl ModelRecord<'_> {
                 Format,
                 "the levels of fidelity do not match"
             );
-            runs = runs.covering(&below.runs);
         }
         let is_row = |&row: &usize| row < MAX_LEVELS * MAX_RUNS;
         ensure!(self.rows.iter().all(is_row), Format, "the rows of a level are out of range");
@@ -387,6 +397,8 @@ impl ModelRecord<'_> {
             let emulators = each.map(|(output, record)| record.restore((&runs, output), context));
             Model::of_emulators(emulators.collect::<Result<_>>()?, settings, self.warnings, index_base)
         };
-        Ok(Model { levels: Levels { coarser, rows: self.rows.into_owned() }, ..model })
+        let mut model = if let Some(below) = coarser { model.over(below)? } else { model };
+        model.levels.rows = self.rows.into_owned();
+        Ok(model)
     }
 }

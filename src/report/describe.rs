@@ -99,11 +99,11 @@ fn describe_solver(report: &mut Report, model: &Model) {
 }
 
 /// Adds the rows that each output's fit set aside, filled out with NaN.
-pub(super) fn add_outlier_rows(report: &mut Report, model: &Model, index_base: usize) {
+pub(super) fn add_outlier_rows(report: &mut Report, model: &Model, number: impl Fn(usize) -> usize) {
     let lists = Vec::from_iter(model.emulators.iter().map(|emulator| &emulator.omitted.outliers));
     let most = lists.iter().map(|rows| rows.len()).max().unwrap_or(0);
     let row =
-        |(i, j): (usize, usize)| lists[j].get(i).map_or(f64::NAN, |&run| (model.row_of(run) + index_base) as f64);
+        |(i, j): (usize, usize)| lists[j].get(i).map_or(f64::NAN, |&run| number(run) as f64);
     report.array("outlier_rows", Array2::from_shape_fn((most, lists.len()), row), [None, OUTPUTS]);
 }
 
@@ -119,7 +119,9 @@ pub fn describe(model: &Model) -> Report {
     report.strings("method", [<&str>::from(model.settings.method)]);
     report.strings("transform", outputs().map(|e| if e.response.log { "log" } else { "none" }));
     report.scalars("expected_error", outputs().map(|e| e.expected_error.unwrap_or(f64::NAN)));
-    add_outlier_rows(&mut report, model, model.index_base);
+    add_outlier_rows(&mut report, model, |run| model.row_of(run) + model.index_base);
+    let failed = model.runs.failed(0..model.emulators.len());
+    report.column("failed_rows", None, failed.iter().map(|row| (row + model.index_base) as f64));
     report.column("index_base", None, [model.index_base as f64]);
     let size = model.curves.as_ref().map_or(0, |curves| curves.components.len());
     report.column("components", None, [size as f64]);

@@ -7,7 +7,7 @@ use super::{is_linked, link_one, unused};
 use crate::curves::{Basis, Curves, Errors, MAX_COMPONENTS, rows_without, score_table};
 use crate::data::{Runs, is_rounding, zeros};
 use crate::emulator::Emulator;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::fit::curves::{about, sentinels};
 use crate::fit::{FitSettings, Outliers, Transform, fit_curves};
 use crate::gp::trend::orthogonalize;
@@ -125,8 +125,12 @@ pub fn link_curves(
     below: &Curves,
 ) -> Result<(Option<Curves>, Vec<Warning>)> {
     let is_sought = settings.outliers == Outliers::Auto && !settings.is_textbook();
-    let outliers = if is_sought { sentinels(exec, runs, &FitSettings::default())? } else { Vec::new() };
+    let mut outliers = runs.failed(0..runs.outputs.len());
+    outliers.extend(if is_sought { sentinels(exec, runs, &FitSettings::default())? } else { Vec::new() });
+    outliers.sort_unstable();
+    outliers.dedup();
     let rows = rows_without(&outliers, runs.x.nrows());
+    ensure!(rows.len() > 1, Input, "too few runs have every output");
     let predicted = below.score_means(exec, runs.x.select(Axis(0), &rows).view())?;
     let Some(responses) = responses(below, (runs, &rows), &predicted) else {
         return Ok((None, vec![unused(runs, "the outputs")]));

@@ -8,6 +8,7 @@ mod sampler;
 use super::observe::Task;
 use super::output::Fit;
 use super::{FitSettings, emulate, trend, warnings};
+use crate::curves::rows_without;
 use crate::data::Runs;
 use crate::emulator::{Emulator, Omitted};
 use crate::error::Result;
@@ -33,7 +34,7 @@ pub fn is_linked(emulator: &Emulator) -> bool {
 fn relate(exec: &Exec, task: &Task, coarse: &Emulator, alone: Option<&Emulator>) -> Result<Relation> {
     /// The sds by which a suspect must be missed.
     const CONTRADICTED: f64 = 6.0;
-    let fit = |outliers| Relation::fit(exec, task, (coarse, alone), Omitted { outliers, redundant: vec![] });
+    let fit = |outliers| Relation::fit(exec, task, (coarse, alone), Omitted { outliers, redundant: vec![], failed: task.runs.failed([task.output]) });
     let suspects = alone.map_or(Vec::new(), |alone| alone.omitted.outliers.clone());
     let without = fit(suspects.clone())?;
     let (points, emulator) = (task.runs.x.select(Axis(0), &suspects), &without.emulator);
@@ -54,7 +55,8 @@ pub fn link_one(
     (settings, index_base): (&FitSettings, usize),
     coarse: &Emulator,
 ) -> Result<(Emulator, Vec<Warning>)> {
-    let (sites, plain) = (runs.sites.nrows(), relation::settings(settings));
+    let rows = rows_without(&runs.failed([output]), runs.x.nrows());
+    let (sites, plain) = (runs.subset(&rows)?.sites.nrows(), relation::settings(settings));
     let fit_alone = |settings| {
         let trend = &trend::shared_trend(exec, runs, settings)?.0;
         emulate(Fit { exec, task: Task { runs, output, settings, trend, index_base }, earlier: None })
@@ -71,7 +73,7 @@ pub fn link_one(
     let is_better = |(alone, _): &(Emulator, _)| {
         let ratio = alone.expected_error.zip(emulator.expected_error).map(|(a, b)| a / b);
         if knob("LOG", 0.0) > 0.0 { eprintln!("related {related:.2} ratio {ratio:.2?} log {} {}", coarse.response.log, emulator.response.log); }
-        ratio.is_some_and(|ratio| ratio < if related < knob("REL", 0.5) { knob("R0", 2.0) } else { knob("R1", 0.7) }) && sites >= knob("MINALONE", 10.0) as usize
+        ratio.is_some_and(|ratio| ratio < if related < knob("REL", 0.97) { knob("R0", 2.0) } else { knob("R1", 0.3) }) && sites >= knob("MINALONE", 10.0) as usize
     };
     if let Some(alone) = alone.filter(is_better) {
         return Ok(alone);

@@ -18,8 +18,10 @@ const BENT: [usize; 3] = [7, 8, 9];
 const NOISE: usize = 10;
 /// The factor on the covariance of z.
 const CARRIED: usize = 11;
+/// The degree and the size of a discrepancy that is a polynomial.
+const POLYNOMIAL: [usize; 2] = [12, 13];
 /// The number of coordinates before the lengths.
-pub const SCALARS: usize = 12;
+pub const SCALARS: usize = 14;
 
 pub fn knob(name: &str, default: f64) -> f64 {
     static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter(|v| v.0.starts_with("K_")).map(|(a, b)| (a[2..].to_string(), b.parse().unwrap())).collect());
@@ -58,7 +60,9 @@ fn coarsest(surrogate: &dyn Surrogate) -> Process<'_> {
 /// What is believed of a link before its level's runs are seen.
 pub struct Prior {
     /// The inputs that vary.
-    factors: Vec<Factor>,
+    pub factors: Vec<Factor>,
+    /// Whether the coarsest level is all but a polynomial.
+    is_polynomial: bool,
     /// z, as an input.
     regressor: Factor,
     /// The covariance of the coarsest level.
@@ -71,7 +75,8 @@ pub struct Prior {
 
 impl Prior {
     pub fn new(observed: &Observed, coarse: &Coarse, unit_slope: Option<f64>) -> Self {
-        let (inputs, process) = (&observed.layout.inputs, coarsest(&*coarse.surrogate));
+        let (mut inputs, process) = (observed.layout.inputs.clone(), coarsest(&*coarse.surrogate));
+        inputs.iter_mut().zip(&coarse.surrogate.observed().layout.inputs).for_each(|(own, below)| own.cover(below));
         let mut borrowed = process.hyper.kernel.clone();
         let variance = process.estimates.fitted_variance.clamp(1e-30, 1e12);
         borrowed.parts.iter_mut().for_each(|part| part.weight *= variance);
@@ -92,6 +97,7 @@ impl Prior {
         };
         Self {
             factors: (0..inputs.len()).filter(|&k| !inputs[k].is_constant()).map(factor).collect(),
+            is_polynomial: process.trend.terms.len() > 1 && variance < 1e-8,
             regressor,
             borrowed,
             unit_slope: unit_slope.filter(|slope| (0.05..20.0).contains(slope)),
@@ -130,21 +136,27 @@ impl Prior {
         let share = (0.1 + 2.0 * uniform(share)).min(1.0);
         let shared = factors.iter().map(|factor| Factor { share, ..factor.clone() }).collect();
         let profile = if uniform(smoothness) < knob("GAUSS", 0.5) { Profile::Gaussian } else { Profile::Matern52 };
-        let own = (size(sd, 0.0, knob("MOST", 2.0)).unwrap_or(0.0), varying_by(1.0, profile, shared));
-
-        let borrowed = size(at[BORROWED[0]], knob("BOR", 0.5), 1.5).map(|sd| {
+        let borrowed = size(at[BORROWED[0]], knob("BOR", 0.5), knob("BMOST", 1.5)).map(|sd| {
             let (mut kernel, stretch) = (self.borrowed.clone(), (0.1 + knob("STR", 0.25) * at[BORROWED[1]]).exp());
             let all = kernel.parts.iter_mut().flat_map(|part| &mut part.factors);
             all.for_each(|factor| factor.length *= stretch);
             (sd, kernel)
         });
-        let bent = size(at[BENT[0]], knob("BENT", 0.6), 2.0).filter(|_| is_related).map(|sd| {
+        let bent = size(at[BENT[0]], if self.is_polynomial { 0.9 } else { knob("BENT", 0.7) }, 2.0).filter(|_| is_related).map(|sd| {
             let (length, stretch) = ((0.6 * at[BENT[1]]).exp().clamp(0.02, 1e3), (1.0 + at[BENT[2]].max(-1.0)).exp());
             let in_x = factors.iter().filter(|_| at[BENT[2]] < 0.5);
             let in_x = in_x.map(|factor| Factor { length: stretch * factor.length, ..factor.clone() });
             let all = in_x.chain([Factor { length, ..self.regressor.clone() }]).collect();
             (sd, varying_by(1.0, Profile::Gaussian, all))
         });
+
+        let (plain, linear) = if self.is_polynomial { (knob("PP", 0.05), knob("PP", 0.05)) } else { (knob("P0", 0.4), knob("P1", 0.25)) };
+        let degree = [plain, plain + linear].iter().filter(|&&least| uniform(at[POLYNOMIAL[0]]) > least).count();
+        let each = (knob("PS", 2.0) * uniform(at[POLYNOMIAL[1]]).powf(knob("PPOW", 2.0))).powi(2) / factors.len().max(1) as f64;
+        let polynomial = [1, 2].map(|least| if degree >= least { each } else { 0.0 });
+        let is_needed = degree == 0 && borrowed.is_none() && bent.is_none();
+        let absent = if is_needed { knob("ABS0", 0.1) } else if self.is_polynomial { knob("ABSP", 0.9) } else { knob("ABS", 0.4) };
+        let own = (size(sd, absent, knob("MOST", 2.0)).unwrap_or(0.0).max(1e-8), varying_by(1.0, profile, shared));
 
         let terms = [Some(own), borrowed, bent].map(|term| term.map(|(sd, one)| (sd * sd, one)));
         let parts = terms.iter().flatten().flat_map(|(factor, kernel)| {
@@ -156,6 +168,7 @@ impl Prior {
             kernel: Kernel { parts: parts.collect() },
             slope,
             slope_variance,
+polynomial,
             carried: if is_related { (0.8 * at[CARRIED] - 1.0).exp() } else { 0.0 },
             noise: self.noiseless.map_or(1.0, noise),
         };

@@ -30,6 +30,7 @@ pub fn settings(given: &FitSettings) -> FitSettings {
         nugget: given.nugget.filter(|_| !is_noisy),
         noise_variance: given.noise_variance.clone(),
         seed: given.seed,
+failed_runs: given.failed_runs,
         ..FitSettings::default()
     }
 }
@@ -71,7 +72,7 @@ impl Draws {
         let unit = if rate > 0.0 { centre.exp() * rate.sinh() } else { scale };
         let unit_slope = (below.response.log || !log).then_some(unit / response.scale);
         let prior = Prior::new(&observed, &coarse, unit_slope);
-        let sites = Sites::new(exec, &coarse, sampled.layout.sites.view())?;
+        let sites = Sites::new(exec, (&coarse, &prior.factors), sampled.layout.sites.view())?;
         let sampler = Sampler { exec, prior: &prior, runs: (&sites, &sampled.pooled) };
         let (links, latent) = sampler.run(task.settings.seed)?;
         let counted: f64 = sampled.pooled.iter().map(|site| 1.0 + site.repeats).sum();
@@ -114,11 +115,14 @@ fn herd(each: &[Vec<(f64, f64)>], steps: usize) -> Vec<usize> {
     const VARIANCE: f64 = 0.25;
     let (count, mut gaps) = (each.len() as f64, vec![Vec::new(); each.len()]);
     for i in 0..each[0].len() {
-        let mean = each.iter().map(|one| one[i].0).sum::<f64>() / count;
+        let mut means = Vec::from_iter(each.iter().map(|one| one[i].0));
+        means.sort_unstable_by(f64::total_cmp);
+        let trim = (knob("TRIM", 0.0) * count) as usize;
+        let mean = means[trim..means.len() - trim].iter().sum::<f64>() / (means.len() - 2 * trim) as f64;
         let square = |one: &Vec<(f64, f64)>| one[i].1 + (one[i].0 - mean).powi(2);
         let variance = (each.iter().map(square).sum::<f64>() / count).max(1e-100);
         for (gaps, one) in gaps.iter_mut().zip(each) {
-            gaps.extend([(one[i].0 - mean) / variance.sqrt(), VARIANCE * (square(one) / variance - 1.0)]);
+            gaps.extend([(one[i].0 - mean) / variance.sqrt(), knob("HV", VARIANCE) * (square(one) / variance - 1.0)]);
         }
     }
     let (mut times, mut sum) = (vec![0; each.len()], vec![0.0; gaps[0].len()]);

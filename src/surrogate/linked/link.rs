@@ -3,12 +3,13 @@
 use crate::data::zeros;
 use crate::error::Result;
 use crate::gp::fill_correlations;
-use crate::gp::kernel::{Correlations, Kernel};
+use crate::gp::kernel::{Correlations, Factor, Kernel};
+use crate::gp::trend::{Term, Trend, terms_in};
 use crate::gp::noise::{Pooled, rounding_floor};
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::Cholesky;
 use crate::numeric::matrix::{Matrix, padded};
-use crate::numeric::simd::dot;
+use crate::numeric::simd::{add_scaled, dot};
 use crate::surrogate::{Block, Surrogate};
 use ndarray::{Array2, ArrayView2, s};
 use std::f64::consts::TAU;
@@ -58,6 +59,10 @@ impl Coarse {
 pub struct Sites {
     /// A row for each, with z as its last column.
     pub points: Array2<f64>,
+    /// 1, z, and then the monomials in x of a link's polynomial.
+    pub basis: Trend,
+    /// A row for each site, with those monomials.
+    pub monomials: Matrix,
     /// dz/dg at each.
     pub slopes: Vec<f64>,
     /// The variance of z at each.
@@ -70,9 +75,25 @@ pub struct Sites {
     rounding: f64,
 }
 
+/// 1, z, and the monomials of the numeric inputs that have a factor, each scaled to a range of 2.
+fn basis(factors: &[Factor], inputs: usize) -> Trend {
+    /// The most inputs that a polynomial of degree 1, and of degree 2, may have.
+    const MOST: [usize; 2] = [64, 8];
+    let numeric = Vec::from_iter(factors.iter().filter(|factor| !factor.categorical));
+    let degree = MOST.iter().filter(|&&most| numeric.len() <= most).count();
+    let mut terms = terms_in(degree as u32, &Vec::from_iter(numeric.iter().map(|one| one.input)));
+    terms.insert(1, vec![(inputs, 1)]);
+    let mut basis = Trend::known(terms.clone(), vec![0.0; terms.len()], inputs + 1);
+    for &&Factor { input, scale, centre, unit, .. } in &numeric {
+        let [low, high] = [-0.5, 0.5].map(|end| scale.value(centre + end * unit));
+        (basis.origin[input], basis.unit[input]) = (low.midpoint(high), (high - low) / 2.0);
+    }
+    basis
+}
+
 impl Sites {
-    /// Asks the level below about some points.
-    pub fn new(exec: &Exec, coarse: &Coarse, sites: ArrayView2<f64>) -> Result<Self> {
+    /// Asks the level below about some points, whose inputs that vary have the given factors.
+    pub fn new(exec: &Exec, (coarse, factors): (&Coarse, &[Factor]), sites: ArrayView2<f64>) -> Result<Self> {
         let (count, below) = (sites.nrows(), &coarse.surrogate);
         let (mut means, mut sds) = (vec![0.0; count], vec![0.0; count]);
         let block = Block { mean: Some(&mut means), sd: Some(&mut sds), ..Block::at(sites.view()) };
@@ -89,7 +110,10 @@ impl Sites {
         }
         let variances = sds.iter().zip(&slopes).map(|(sd, slope)| (sd * slope).powi(2)).collect();
         let rounding = least * dot(&slopes, &slopes) / count as f64;
-        Ok(Self { points, slopes, variances, doubtful, covariance, rounding })
+        let basis = basis(factors, sites.ncols());
+        let monomial = |i, j| basis.term(j + 2, points.row(i));
+        let monomials = Matrix::from_fn(count, basis.terms.len() - 2, monomial)?;
+        Ok(Self { points, basis, monomials, slopes, variances, doubtful, covariance, rounding })
     }
 
     /// z at each.
@@ -106,7 +130,7 @@ impl Sites {
     }
 }
 
-/// f(x) = shift + slope z(x) + d(x, z(x)) + the error of the level below, in latent units.
+/// f(x) = shift + slope z(x) + p(x) + d(x, z(x)) + the error of the level below, in latent units.
 #[derive(Clone, Debug)]
 pub struct Link {
     /// Its share of an average.
@@ -117,6 +141,8 @@ pub struct Link {
     pub slope: f64,
     /// Its prior variance.
     pub slope_variance: f64,
+    /// The prior variance of each linear and each quadratic coefficient of the polynomial p.
+    pub polynomial: [f64; 2],
     /// The factor on the covariance of z: the mean square of df/dz.
     pub carried: f64,
     /// The noise variance of a run whose relative noise variance is 1.
@@ -124,9 +150,16 @@ pub struct Link {
 }
 
 impl Link {
+    /// The prior variance of the coefficient of each of the leading [`Sites::monomials`] that has any.
+    pub fn monomial_variances(&self, sites: &Sites) -> Vec<f64> {
+        let is_linear = |term: &Term| matches!(term[..], [(_, 1)]);
+        let each = sites.basis.terms[2..].iter().map(|term| self.polynomial[usize::from(!is_linear(term))]);
+        each.take_while(|&variance| variance > 0.0).collect()
+    }
+
     /// The least that is added to the diagonal of the covariance, so that it can be factorised.
     pub fn floor(&self, sites: &Sites) -> f64 {
-        let size = SHIFT_VARIANCE + self.slope_variance + self.kernel.at_zero();
+        let size = SHIFT_VARIANCE + self.slope_variance + self.kernel.at_zero() + self.monomial_variances(sites).iter().sum::<f64>();
         rounding_floor(sites.points.nrows()) * size + self.carried * sites.rounding
     }
 
@@ -144,6 +177,10 @@ impl Link {
             let (column, own) = (&mut matrix.column_mut(j)[j..], self.slope_variance * z[j]);
             column.iter_mut().zip(&z[j..]).for_each(|(sum, z)| *sum += SHIFT_VARIANCE + own * z);
             column[0] += (self.noise * site.noise).max(floor);
+        }
+        for (term, variance) in self.monomial_variances(sites).into_iter().enumerate() {
+            let own = sites.monomials.column(term);
+            (0..z.len()).for_each(|j| add_scaled(&mut matrix.column_mut(j)[j..z.len()], variance * own[j], &own[j..]));
         }
         for (b, &j) in sites.doubtful.iter().enumerate() {
             let (column, own) = (matrix.column_mut(j), &sites.covariance.column(b)[b..]);

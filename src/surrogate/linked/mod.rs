@@ -34,6 +34,8 @@ struct Conditioned {
     link: Link,
     solved: Solved,
     floor: f64,
+    /// Its [`Link::monomial_variances`].
+    variances: Vec<f64>,
     /// The mean as a function of x and z, but for what the runs show of the error in z.
     mean: Exact,
     /// The part of it that is a process in x alone.
@@ -72,7 +74,10 @@ impl Conditioned {
         check_finite(weights)?;
         let shift = SHIFT_VARIANCE * weights.iter().sum::<f64>();
         let slope = link.slope + link.slope_variance * dot(weights, &sites.regressors());
-        let trend = Trend::known(vec![vec![], vec![(inputs, 1)]], vec![shift, slope], inputs + 1);
+        let variances = link.monomial_variances(sites);
+        let each = variances.iter().enumerate().map(|(j, own)| own * dot(weights, sites.monomials.column(j)));
+        let mut trend = Trend { coefficients: [shift, slope].into_iter().chain(each).collect(), ..sites.basis.clone() };
+        trend.terms.truncate(trend.coefficients.len());
         let hyper = Hyper { kernel: link.kernel.clone(), nugget: link.noise, floor };
         let copied = Matrix::from_view(solved.weights.view())?;
         let mean = Exact::restore(sites.points.view(), hyper, trend, copied)?;
@@ -90,7 +95,7 @@ impl Conditioned {
         };
         let hyper = Hyper { kernel, nugget: link.noise / variance, floor: floor / variance };
         let trend = Trend { estimated: vec![0], ..Trend::known(vec![vec![]], vec![shift], inputs) };
-        Ok(Self { link, solved, floor, mean, shown: (hyper, trend, estimates) })
+        Ok(Self { link, solved, floor, variances, mean, shown: (hyper, trend, estimates) })
     }
 }
 
@@ -109,7 +114,8 @@ impl Linked {
             "{count} distinct runs are more than the {MAX_LINKED_SITES} that can be linked to a \
              coarser level: use refit=1"
         );
-        let sites = Sites::new(exec, &coarse, observed.layout.sites.view())?;
+        ensure!(!links.is_empty(), Format, "a level has no link");
+        let sites = Sites::new(exec, (&coarse, &links[0].kernel.parts[0].factors), observed.layout.sites.view())?;
         let work = (links.len() * count * count * (count + 300)) as f64;
         let members = exec
             .map(work, links, |link| Conditioned::new(exec, (&observed, &sites), link, widening))?;

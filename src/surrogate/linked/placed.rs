@@ -1,6 +1,6 @@
 //! What the level below says of some points, and each link's mean and covariances there.
 
-use super::Linked;
+use super::{Conditioned, Linked};
 use super::link::SHIFT_VARIANCE;
 use crate::data::{copy, zeros};
 use crate::error::Result;
@@ -10,7 +10,7 @@ use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::{add_scaled, dot};
 use crate::surrogate::dense::{Dense, Prior, Solved, Wanted};
 use crate::surrogate::{Block, Gradients};
-use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
+use ndarray::{Array2, ArrayView2, Axis, concatenate};
 use smallvec::{SmallVec, smallvec};
 
 /// Points, and the regressor z at them. What was not wanted is empty.
@@ -54,7 +54,7 @@ impl Linked {
     fn cross_slope(&self, exec: &Exec, points: ArrayView2<f64>, k: usize) -> Result<Matrix> {
         /// The step, in ranges.
         const STEP: f64 = 1e-4;
-        let input = &self.observed.layout.inputs[k];
+        let input = &self.coarse.surrogate.observed().layout.inputs[k];
         let mut slope = Matrix::zeros(self.sites.doubtful.len(), points.nrows())?;
         if !(input.is_categorical() || input.is_constant() || self.sites.doubtful.is_empty()) {
             for step in [STEP, -STEP].map(|step| step * input.unit()) {
@@ -148,10 +148,16 @@ impl Dense for Linked {
         let out = out.column_mut(0);
         out.iter_mut().for_each(|value| *value += SHIFT_VARIANCE);
         add_scaled(out, link.slope_variance * z, &self.regressors);
+        let mut polynomial = 0.0;
+        for (j, variance) in member.variances.iter().enumerate() {
+            let monomial = self.sites.basis.term(j + 2, x);
+            add_scaled(out, variance * monomial, self.sites.monomials.column(j));
+            polynomial += variance * monomial * monomial;
+        }
         let doubtful = self.sites.doubtful.iter().zip(placed.cross.column(i));
         doubtful.for_each(|(&site, value)| out[site] += link.carried * value);
         let carried = link.carried * placed.variances.get(i).unwrap_or(&0.0);
-        SHIFT_VARIANCE + link.slope_variance * z * z + link.kernel.at_zero() + carried
+        SHIFT_VARIANCE + link.slope_variance * z * z + polynomial + link.kernel.at_zero() + carried
     }
 
     fn add_slopes(&self, m: usize, (placed, i): (&Placed, usize), c: &Matrix, out: &mut [f64]) {
@@ -160,6 +166,11 @@ impl Dense for Linked {
         member.mean.correlations.sum_and_gradient(x, c.vectors(0), &mut partials);
         partials[out.len()] +=
             member.link.slope_variance * (2.0 * x[out.len()] + dot(c.column(0), &self.regressors));
+        for (j, variance) in member.variances.iter().enumerate() {
+            let basis = &self.sites.basis;
+            let factor = 2.0 * basis.term(j + 2, x) + dot(c.column(0), self.sites.monomials.column(j));
+            basis.add_term_gradient(j + 2, x, variance * factor, &mut partials);
+        }
         self.add_chained((m, c), (placed, i), &partials, out);
         let each = out.iter_mut().zip(placed.of_variance.row(i));
         each.for_each(|(sum, slope)| *sum += member.link.carried * slope);
@@ -167,15 +178,18 @@ impl Dense for Linked {
 
     /// All but what is carried from the level below.
     fn prior(&self, placed: &Placed) -> Result<Prior> {
-        let (mut parts, mut slope_variance) = (Vec::new(), 0.0);
-        for link in self.links() {
+        let (mut parts, mut variances) = (Vec::new(), Vec::new());
+        for Conditioned { link, variances: own, .. } in &self.members {
             let share = self.widening * link.weight;
             let scaled = |part: &Part| Part { weight: share * part.weight, ..part.clone() };
             parts.extend(link.kernel.parts.iter().map(scaled));
-            slope_variance += share * link.slope_variance;
+            let own = [&[SHIFT_VARIANCE, link.slope_variance], &own[..]].concat();
+            variances.resize(variances.len().max(own.len()), 0.0);
+            add_scaled(&mut variances[..own.len()], share, &own);
         }
-        let (z, shift) = (placed.points.slice(s![.., -1]), (self.widening * SHIFT_VARIANCE).sqrt());
-        let terms = Matrix::from_fn(z.len(), 2, |i, j| [shift, slope_variance.sqrt() * z[i]][j])?;
+        let terms = Matrix::from_fn(placed.points.nrows(), variances.len(), |i, j| {
+            variances[j].sqrt() * self.sites.basis.term(j, placed.points.row(i))
+        })?;
         Ok(Prior { points: copy(placed.points.view())?, kernel: Kernel { parts }, terms })
     }
 }
