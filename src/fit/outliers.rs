@@ -5,6 +5,7 @@
 
 use super::observe::Task;
 use super::output::Fitted;
+use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::gp::Observed;
 use crate::gp::kernel::Correlations;
@@ -212,4 +213,19 @@ pub fn are_contradicted(exec: &Exec, task: &Task, fitted: &Fitted) -> Result<boo
     };
     // Where all the others are equal, the suspects are all that is known of the simulator.
     Ok(low < high && omitted.outliers.iter().zip(means.into_iter().zip(sds)).all(is_contradicted))
+}
+
+/// The fit without those of some suspects that it contradicts too. A few values often make a true
+/// one look wild, which gradients or a coarser level explain. `fit` is given the rows to leave out.
+pub fn confirm<T>(
+    exec: &Exec,
+    suspects: Vec<usize>,
+    fit: impl Fn(Vec<usize>) -> Result<(Emulator, T)>,
+) -> Result<(Emulator, T)> {
+    let without = fit(suspects.clone())?;
+    let Emulator { runs, output, response, .. } = &without.0;
+    let (means, sds) = without.0.means_and_sds(exec, runs.x.select(Axis(0), &suspects).view(), true)?;
+    let is_far = |&i: &usize| response.standardize((means[i], sds[i]), runs.y[(suspects[i], *output)]).abs() > GAP;
+    let far = Vec::from_iter((0..suspects.len()).filter(is_far).map(|i| suspects[i]));
+    if far == suspects { Ok(without) } else { fit(far) }
 }

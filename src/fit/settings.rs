@@ -144,6 +144,9 @@ pub struct FitSettings {
     /// The size of the basis that the outputs share, if it is not to be chosen; 0 for none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub components: Option<usize>,
+    /// The gradient of each run, where it is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gradients: Option<super::Gradients>,
     /// Whether NaN in y marks a run that failed. An update that does not say keeps the fit's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed_runs: Option<bool>,
@@ -153,6 +156,13 @@ pub struct FitSettings {
 }
 
 impl FitSettings {
+    /// These settings, with any gradients checked and in the one shape that the fit reads, given the
+    /// numbers of runs, inputs and outputs.
+    pub fn for_table(&self, size: (usize, usize, usize), index_base: usize) -> Result<Self> {
+        let gradients = self.gradients.as_ref().map(|all| all.checked(size, index_base));
+        Ok(Self { gradients: gradients.transpose()?, ..self.clone() })
+    }
+
     /// The settings of some rows of a table of so many runs and outputs.
     pub fn of_rows(&self, (count, outputs): (usize, usize), rows: &[usize]) -> Result<Self> {
         let select = |given| {
@@ -164,12 +174,13 @@ impl FitSettings {
             Ok(all)
         };
         let noise_variance = self.noise_variance.as_ref().map(select).transpose()?;
-        Ok(Self { noise_variance, ..self.clone() })
+        let gradients = self.gradients.as_ref().and_then(|all| all.of_rows(rows));
+        Ok(Self { noise_variance, gradients, ..self.clone() })
     }
 
     /// These settings for other runs, with what is `told` of each of those.
     pub fn for_new_runs(&self, told: Self) -> Self {
-        Self { noise_variance: told.noise_variance, ..self.clone() }
+        Self { noise_variance: told.noise_variance, gradients: told.gradients, ..self.clone() }
     }
 
     /// Whether y may hold NaN.

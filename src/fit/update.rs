@@ -1,5 +1,6 @@
 //! Conditioning a fitted emulator on more runs, at its own hyperparameters.
 
+use super::Gradients;
 use super::observe::{claimed_noise, noise_variances};
 use super::settings::FitSettings;
 use crate::data::{Layout, Runs, zeros};
@@ -8,6 +9,7 @@ use crate::error::{Result, ensure, error};
 use crate::gp::noise::Noise;
 use crate::gp::{Assumptions, Observed};
 use crate::numeric::exec::Exec;
+use crate::surrogate::Kind;
 use ndarray::{Axis, aview1, s};
 use std::sync::Arc;
 
@@ -17,7 +19,8 @@ pub fn extend_settings(
     (old, added): (&Runs, usize),
     told: &FitSettings,
 ) -> Result<FitSettings> {
-    let settings = &FitSettings { failed_runs: told.failed_runs.or(settings.failed_runs), ..settings.clone() };
+    let gradients = Gradients::stacked((settings.gradients.as_ref(), old.x.nrows()), (told.gradients.as_ref(), added))?;
+let settings = &FitSettings { gradients, failed_runs: told.failed_runs.or(settings.failed_runs), ..settings.clone() };
     let given = told.noise_variance.as_ref().filter(|_| added > 0);
     let Some(known) = &settings.noise_variance else {
         ensure!(
@@ -139,7 +142,14 @@ pub fn extend(
         log_slope: response.log_slope(&values),
         ..old.assumed
     };
-    let surrogate = surrogate.condition_on(exec, Observed::new(layout, values, assumed))?;
+    let observed = Observed::new(layout, values, assumed);
+    let surrogate = match (surrogate.kind(), &settings.gradients) {
+        (Kind::Enhanced(enhanced), Some(given)) => {
+            let at_sites = given.latent((runs, output), (&rows, &observed.layout), response)?;
+            Box::new(enhanced.with_runs(exec, observed, at_sites)?)
+        }
+        _ => surrogate.condition_on(exec, observed)?,
+    };
     let extended = Emulator::new((runs, output), (response, surrogate), omitted, searched);
     Ok(Emulator { expected_error: emulator.expected_error, ..extended })
 }

@@ -5,6 +5,7 @@ use crate::data::Runs;
 use crate::emulator::Emulator;
 use crate::error::{Result, counted};
 use crate::numeric::exec::Exec;
+use crate::response::Response;
 use crate::surrogate::Kind;
 use crate::warning::{Warning, warning};
 use ndarray::Axis;
@@ -132,13 +133,22 @@ pub fn about_output(
     Ok(set_aside(exec, emulator, index_base)?.into_iter().chain(doubt).collect())
 }
 
-/// Warnings about an output that is linked to a coarser level, given its expected latent error.
-pub fn about_link(exec: &Exec, emulator: &Emulator, error: f64, index_base: usize) -> Result<Vec<Warning>> {
+/// The RMS error of some latent predictions of latent values, in those units and in the output's.
+pub fn rms_errors(predicted: &[(f64, f64)], values: &[f64], response: Response) -> [f64; 2] {
+    let rms = |of: &dyn Fn(f64) -> f64| {
+        let gaps = predicted.iter().zip(values).map(|(own, &value)| of(own.0) - of(value));
+        gaps.fold(0.0, f64::hypot) / (values.len() as f64).sqrt()
+    };
+    [rms(&|latent| latent), rms(&|latent| response.output(latent))]
+}
+
+/// Warnings about an output that has some help beside its values, given its expected latent error.
+pub fn about_assisted(exec: &Exec, emulator: &Emulator, (error, help): (f64, &str), index_base: usize) -> Result<Vec<Warning>> {
     let variance = emulator.surrogate.observed().values.iter().variance();
     let doubt = (error * error > 0.25 * variance).then(|| {
         warning!(
             Unresolved,
-            "the runs do not resolve '{}', even with the coarser ones: the model misses about {:.0}% \
+            "the runs do not resolve '{}', even with {help}: the model misses about {:.0}% \
              of its variance",
             emulator.name(),
             100.0 * (error * error / variance).min(1.0)

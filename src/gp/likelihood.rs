@@ -66,7 +66,7 @@ pub fn parameters_of(directions: &[Direction]) -> Vec<Parameter> {
 }
 
 /// The derivative of a site's diagonal entry of R in the log of the nugget.
-fn nugget_slope(hyper: &Hyper, site: &Pooled) -> f64 {
+pub(super) fn nugget_slope(hyper: &Hyper, site: &Pooled) -> f64 {
     let noise = hyper.nugget * site.noise;
     if noise > 0.999 * hyper.floor { noise } else { 0.0 }
 }

@@ -2,6 +2,7 @@
 //!
 //! The site means are y = F beta + e with Cov(e) = sigma^2 R and R = K + nugget * diag(noise).
 
+pub mod derivatives;
 pub mod exact;
 mod gls;
 pub mod kernel;

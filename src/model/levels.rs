@@ -228,7 +228,7 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
 
     /// [`Self::update`] where the model or the new runs have levels. The table is this level's, and
     /// then all the new runs.
-    pub(super) fn update_levels(&self, whole: &Runs, options: &Options) -> Result<Self> {
+    pub(super) fn update_levels(&self, (whole, told): (&Runs, &FitSettings), options: &Options) -> Result<Self> {
         let (exec, old) = (options.exec(), self.runs.x.nrows());
         let count = whole.x.nrows() - old;
         let finest = ndarray::arr2(&[[self.fidelity() as f64]]);
@@ -242,7 +242,7 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
         let (mut kept, mut is_stale) = (None, false);
         for (level, rows) in by_level.iter().enumerate() {
             let [x, y] = [&whole.x, &whole.y].map(|all| all.slice(s![old.., ..]).select(Axis(0), rows));
-            let settings = options.fit.of_rows((count, y.ncols()), rows)?;
+            let settings = told.of_rows((count, y.ncols()), rows)?;
             let (added, numbers) = (Added { x, y, columns: &columns, settings }, rows.iter().map(|row| first + row));
             let Some(model) = olds.get(level) else {
                 

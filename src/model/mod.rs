@@ -1,6 +1,7 @@
 //! The safe Rust interface: a fitted model of all the outputs.
 
 mod calibrate;
+mod costs;
 mod cross_validation;
 mod curves;
 mod failure;
@@ -69,7 +70,8 @@ impl Model {
         if !options.fit.allows_failures() {
             options.columns.check_gaps(runs.y.view(), &runs.outputs)?;
         }
-        let mut settings = options.fit.clone();
+        let size = (x.nrows(), x.ncols(), runs.outputs.len());
+let mut settings = options.fit.for_table(size, options.columns.index_base)?;
         // A model file holds the largest double in place of infinity.
         for lengths in [&mut settings.length_scales, &mut settings.length_scale_bounds] {
             lengths.iter_mut().flatten().for_each(|length| *length = length.min(f64::MAX));

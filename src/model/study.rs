@@ -103,8 +103,9 @@ impl Model {
             let added = runs.y.slice(ndarray::s![self.runs.x.nrows().., ..]);
             options.columns.check_gaps(added, &runs.outputs)?;
         }
+        let told = options.fit.for_table((x.nrows(), runs.inputs.len(), runs.outputs.len()), index_base)?;
         if self.fidelity() > 0 || options.fidelity.is_some() {
- return self.update_levels(&runs, options);
+ return self.update_levels((&runs, &told), options);
 }
         // A logarithm that the library chose must not stand in the way of a run at zero or below.
         let is_out_of_reach = |old: &Emulator| {
@@ -119,7 +120,7 @@ impl Model {
             runs = self.runs.extended((x, y), &options.columns, false)?;
         }
         let runs = Arc::new(runs);
-        let settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), &options.fit)?;
+        let settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), &told)?;
         if refits {
             return Self::fit_runs(&exec, runs, (settings, index_base), Some(self));
         }

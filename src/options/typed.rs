@@ -65,6 +65,8 @@ pub struct Options {
     /// The settings of a calibration. Its prior, level and samples are those of `sensitivity`, and
     /// the times of its measurements are `fit.output_grid`.
     pub calibrate: calibrate::Settings,
+    /// The cost of a run at each level, for [`crate::Model::suggest_levels`].
+    pub costs: Option<ndarray::Array2<f64>>,
     /// Whether an update estimates the hyperparameters again.
     pub refit: bool,
     /// The settings of a plot.
@@ -91,6 +93,7 @@ impl Default for Options {
             suggest: suggest::Settings::default(),
             propagate: propagate::Settings::default(),
             calibrate: calibrate::Settings::default(),
+costs: None,
             refit: true,
             plot: PlotSettings::default(),
         }

@@ -4,6 +4,7 @@
 //! later kind of model is never half read.
 
 use super::curves::CurvesRecord;
+use super::enhanced::EnhancedRecord;
 use super::linked::LinkedRecord;
 use super::process::{MAX_TERMS_OF_A_SUM, ProcessRecord, ShapeRecord, is_rising, within};
 use crate::data::{Columns, Layout, MAX_RUNS, Runs};
@@ -127,6 +128,7 @@ pub enum SurrogateRecord<'a> {
         by_groups: bool,
     },
     Linked(LinkedRecord),
+    Enhanced(EnhancedRecord<'a>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -178,6 +180,7 @@ impl<'a> SurrogateRecord<'a> {
                 founders: cells.cutting.founders,
                 by_groups: cells.locality.by_groups,
             },
+Kind::Enhanced(enhanced) => Self::Enhanced(EnhancedRecord::new(enhanced)),
 Kind::Linked(linked) => Self::Linked(LinkedRecord::new(linked)),
         }
     }
@@ -196,6 +199,7 @@ Kind::Linked(linked) => Self::Linked(LinkedRecord::new(linked)),
                 let members = members.into_iter().map(|member| member.restore(&observed));
                 Box::new(Mixture { members: members.collect::<Result<_>>()?, observed })
             }
+Self::Enhanced(record) => Box::new(record.restore(observed)?),
 Self::Linked(record) => Box::new(record.restore(observed, below)?),
             Self::Cells { process, neighbours, blend, order, founders, by_groups } => {
                 check_neighbours(neighbours)?;
@@ -362,6 +366,9 @@ impl ModelRecord<'_> {
         };
         let (x, y) = (table(&self.x, self.inputs.len())?, table(y, names.len())?);
         check_memory(x.dim(), self.outputs.len())?;
+        let gradients = self.settings.gradients.as_ref().map(|given| given.0.dim());
+        let is_sound = gradients.is_none_or(|size| size == (x.nrows(), x.ncols() * names.len()));
+        ensure!(is_sound, Format, "the gradients do not match the runs");
         let grid = self.settings.output_grid.as_ref();
         ensure!(
             grid.is_none_or(|grid| grid.len() == names.len()),

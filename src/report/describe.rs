@@ -116,6 +116,7 @@ pub fn describe(model: &Model) -> Report {
     report.strings("summary", summary(model));
     describe_runs(&mut report, &model.runs);
     super::levels::describe(&mut report, model);
+    super::gradients::describe(&mut report, model);
     report.strings("method", [<&str>::from(model.settings.method)]);
     report.strings("transform", outputs().map(|e| if e.response.log { "log" } else { "none" }));
     report.scalars("expected_error", outputs().map(|e| e.expected_error.unwrap_or(f64::NAN)));

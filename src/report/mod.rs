@@ -3,6 +3,7 @@
 mod calibration;
 mod curves;
 mod describe;
+mod gradients;
 mod levels;
 mod options;
 mod propagation;

@@ -164,6 +164,7 @@ fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) 
     } else {
         "  No noise: the model passes through the runs.".into()
     });
+    lines.extend(super::gradients::summary(emulator));
     if let Kind::Cells(cells) = kind {
         let (count, neighbours) = (counted(cells.count(), "cell"), cells.neighbours);
         lines.push(format!(

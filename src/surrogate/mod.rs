@@ -1,7 +1,8 @@
 //! A model of one output in latent units, whichever way it is solved.
 //!
 //! [`Mixture`] conditions on all the runs at once, and [`Cells`] on those near each point.
-//! [`Guarded`] adds to either what the design cannot show. [`Linked`] rests on a coarser level.
+//! [`Guarded`] adds to either what the design cannot show. [`Linked`] rests on a coarser level,
+//! and [`Enhanced`] on gradients too.
 
 mod average;
 mod block;
@@ -9,6 +10,7 @@ pub mod calibration;
 mod cells;
 mod covariances;
 mod dense;
+mod enhanced;
 mod expansion;
 mod guarded;
 mod linked;
@@ -24,6 +26,7 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::{Matrix, try_zeros};
 pub use block::{Block, Gradients};
 pub use cells::{Cells, Cutting, Locality};
+pub use enhanced::{Derivatives, Enhanced};
 pub use expansion::Expansion;
 pub use guarded::Guarded;
 pub use linked::{Coarse, Link, Linked, MAX_LINKED_SITES, Sites};
@@ -43,6 +46,8 @@ pub enum Kind<'a> {
     Cells(&'a Cells),
     /// That of a level of fidelity above the coarsest.
     Linked(&'a Linked),
+    /// That of runs with gradients.
+    Enhanced(&'a Enhanced),
 }
 
 /// Points, and a column of weights for each sum of the function's values at them.
@@ -84,6 +89,11 @@ pub trait Surrogate: Debug + Send + Sync {
 
     /// The mean at a point, if that takes no allocation or lock.
     fn quick_mean(&self, x: ArrayView1<f64>) -> Option<f64>;
+
+    /// The mean and the variance at a point, if they take no allocation or lock.
+    fn quick_moments(&self, _: ArrayView1<f64>, _include_noise: bool) -> Option<(f64, f64)> {
+        None
+    }
 
     /// Writes whichever results of a block have a place.
     fn moments(&self, exec: &Exec, include_noise: bool, block: Block) -> Result<()>;

@@ -56,7 +56,7 @@ fn responses(below: &Curves, (runs, rows): (&Runs, &[usize]), scores: &Matrix) -
         (zy / zz / common - 1.0, (yy - zy * zy / zz).max(0.0) / (freedom * zz * common * common))
     };
     let spread = sums.iter().filter(|one| one[0] > 0.0).map(|one| one[0] * (gap(one).0.powi(2) - gap(one).1));
-    let spread = spread.sum::<f64>() / total(0) * super::prior::knob("RHO", 1.0);
+    let spread = spread.sum::<f64>() / total(0);
     for (response, (gap, variance)) in responses.iter_mut().zip(sums.iter().map(gap)) {
         let ratio = 1.0 + gap * spread / (spread + variance);
         if spread > 0.0 && ratio.is_finite() {
@@ -140,7 +140,7 @@ pub fn link_curves(
     let mut scores = zeros(rows.len(), basis.size())?;
     scores.assign(&basis.project(exec, (runs, &rows))?.0);
     let table = score_table(runs, &rows, scores)?;
-    let of_scores = FitSettings { transform: Transform::None, outliers: Outliers::Keep, ..settings.clone() };
+    let of_scores = FitSettings { transform: Transform::None, outliers: Outliers::Keep, gradients: None, ..settings.clone() };
     let components: Vec<Emulator> = exec.map(1e9 * basis.size() as f64, 0..basis.size(), |k| {
         let own = below.components.get(k);
         let coarse = own.unwrap_or_else(|| &below.components[likest(&predicted, table.y.column(k))]);

@@ -7,7 +7,7 @@ mod sampler;
 
 use super::observe::Task;
 use super::output::Fit;
-use super::{FitSettings, emulate, trend, warnings};
+use super::{FitSettings, emulate, outliers, trend, warnings};
 use crate::curves::rows_without;
 use crate::data::Runs;
 use crate::emulator::{Emulator, Omitted};
@@ -16,8 +16,6 @@ use crate::numeric::exec::Exec;
 use crate::surrogate::{Kind, MAX_LINKED_SITES};
 use crate::warning::{Warning, warning};
 pub use curves::{link_curves, remeasure};
-use ndarray::Axis;
-use prior::knob;
 use relation::Relation;
 use std::sync::Arc;
 
@@ -29,22 +27,10 @@ pub fn is_linked(emulator: &Emulator) -> bool {
     matches!(emulator.surrogate.kind(), Kind::Linked(_))
 }
 
-/// The relation to a coarser level, without those of the suspects of a fit to its own runs that it
-/// contradicts too. A few runs often make a true value look wild, which the level below explains.
-fn relate(exec: &Exec, task: &Task, coarse: &Emulator, alone: Option<&Emulator>) -> Result<Relation> {
-    /// The sds by which a suspect must be missed.
-    const CONTRADICTED: f64 = 6.0;
-    let fit = |outliers| Relation::fit(exec, task, (coarse, alone), Omitted { outliers, redundant: vec![], failed: task.runs.failed([task.output]) });
-    let suspects = alone.map_or(Vec::new(), |alone| alone.omitted.outliers.clone());
-    let without = fit(suspects.clone())?;
-    let (points, emulator) = (task.runs.x.select(Axis(0), &suspects), &without.emulator);
-    let (means, sds) = emulator.means_and_sds(exec, points.view(), true)?;
-    let is_far = |&i: &usize| {
-        let y = task.runs.y[(suspects[i], task.output)];
-        emulator.response.standardize((means[i], sds[i]), y).abs() > CONTRADICTED
-    };
-    let far = Vec::from_iter((0..suspects.len()).filter(is_far).map(|i| suspects[i]));
-    if far == suspects { Ok(without) } else { fit(far) }
+/// Whether a level is better off alone, given its expected error then as a multiple of that with the
+/// link. A fit to few runs may flatter itself without limit, and a link is as good as it by then.
+fn is_better_alone(ratio: f64, related: f64, (sites, inputs): (usize, usize)) -> bool {
+    if related < 0.97 { sites >= 10 && ratio < 2.0 } else { sites >= 10 + 4 * inputs && ratio < 0.5 }
 }
 
 /// The emulator of one output: linked to that of the level below, or else of its own runs alone if
@@ -68,17 +54,20 @@ pub fn link_one(
     }
     let trend = &trend::shared_trend(exec, runs, &plain)?.0;
     let task = Task { runs, output, settings: &plain, trend, index_base };
-    let Relation { emulator, related, error } =
-        relate(exec, &task, coarse, alone.as_ref().map(|alone| &alone.0))?;
+    let own = alone.as_ref().map(|alone| &alone.0);
+    let suspects = own.map_or(Vec::new(), |alone| alone.omitted.outliers.clone());
+    let (emulator, Relation { related, error }) = outliers::confirm(exec, suspects, |outliers| {
+        let omitted = Omitted { outliers, redundant: Vec::new(), failed: runs.failed([output]) };
+        Relation::fit(exec, &task, (coarse, own), omitted)
+    })?;
     let is_better = |(alone, _): &(Emulator, _)| {
-        let ratio = alone.expected_error.zip(emulator.expected_error).map(|(a, b)| a / b);
-        if knob("LOG", 0.0) > 0.0 { eprintln!("related {related:.2} ratio {ratio:.2?} log {} {}", coarse.response.log, emulator.response.log); }
-        ratio.is_some_and(|ratio| ratio < if related < knob("REL", 0.97) { knob("R0", 2.0) } else { knob("R1", 0.3) }) && sites >= knob("MINALONE", 10.0) as usize
+        let errors = alone.expected_error.zip(emulator.expected_error);
+        errors.is_some_and(|(a, b)| is_better_alone(a / b, related, (sites, runs.inputs.len())))
     };
     if let Some(alone) = alone.filter(is_better) {
         return Ok(alone);
     }
-    let warnings = warnings::about_link(exec, &emulator, error, index_base)?;
+    let warnings = warnings::about_assisted(exec, &emulator, (error, "the coarser ones"), index_base)?;
     Ok((emulator, warnings))
 }
 
@@ -106,3 +95,8 @@ fn unused(runs: &Runs, outputs: &str) -> Warning {
     };
     warning!(Setup, "the model of {outputs} at this fidelity ignores the coarser runs: {reason}")
 }
+pub fn knob(name: &str, default: f64) -> f64 {
+    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter(|v| v.0.starts_with("K_")).map(|(a, b)| (a[2..].to_string(), b.parse().unwrap())).collect());
+    ALL.iter().find(|v| v.0 == name).map_or(default, |v| v.1)
+}
+

@@ -23,11 +23,6 @@ const POLYNOMIAL: [usize; 2] = [12, 13];
 /// The number of coordinates before the lengths.
 pub const SCALARS: usize = 14;
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter(|v| v.0.starts_with("K_")).map(|(a, b)| (a[2..].to_string(), b.parse().unwrap())).collect());
-    ALL.iter().find(|v| v.0 == name).map_or(default, |v| v.1)
-}
-
 fn uniform(logistic: f64) -> f64 {
     1.0 / (1.0 + (-logistic).exp())
 }
@@ -36,7 +31,7 @@ fn uniform(logistic: f64) -> f64 {
 /// gives every order of magnitude a chance, and the large ones most.
 fn size(logistic: f64, absent: f64, most: f64) -> Option<f64> {
     let share = (uniform(logistic) - absent) / (1.0 - absent);
-    (share > 0.0).then(|| most * share.powf(knob("POW", 3.0)))
+    (share > 0.0).then(|| most * share.powi(3))
 }
 
 /// A product kernel whose values vary over the region with about this sd. The longer its lengths,
@@ -104,7 +99,7 @@ impl Prior {
             noiseless: match observed.assumed.noise {
                 Noise::Known(_) => None,
                 Noise::None => Some(1.0),
-                Noise::Possible => Some(knob("QUIET", 0.8)),
+                Noise::Possible => Some(0.8),
                 _ => Some(0.0),
             },
         }
@@ -115,34 +110,35 @@ impl Prior {
         SCALARS + self.factors.len()
     }
 
-    /// The link at some coordinates, and the terms of its kernel, each with its factor.
+    /// The link at some coordinates, and the terms of its kernel, each with its factor. The manual
+    /// has a table of these odds and sizes.
     pub fn link(&self, at: &[f64]) -> (Link, [Option<(f64, Kernel)>; 3]) {
         let relation = uniform(at[RELATION]);
-        let is_related = relation > knob("NONE", 0.15);
+        let is_related = relation > 0.1;
         let (slope, slope_variance) = match self.unit_slope {
             _ if !is_related => (0.0, 0.0),
-            Some(slope) if relation < knob("UNIT", 0.45) => (slope, 0.0),
+            Some(slope) if relation < 0.5 => (slope, 0.0),
             _ => (0.5, 1.0),
         };
 
         let [sd, common, smoothness, share] = OWN.map(|k| at[k]);
-        let common = knob("LEN", 0.4) * (self.factors.len() as f64).sqrt() * (knob("LSD", 0.5) * common).exp();
+        let common = 0.4 * (self.factors.len() as f64).sqrt() * (0.5 * common).exp();
         let with_length = |(factor, &own): (&Factor, &f64)| {
             // An input is far likelier to be idle than to be much rougher than the others.
-            let ratio = uniform(own).powf(knob("LO", 0.4)) / uniform(-own).powf(knob("HI", 1.3));
+            let ratio = uniform(own).powf(0.4) / uniform(-own).powf(1.3);
             Factor { length: (common * ratio).clamp(0.02, 1e3), ..factor.clone() }
         };
         let factors = Vec::from_iter(self.factors.iter().zip(&at[SCALARS..]).map(with_length));
         let share = (0.1 + 2.0 * uniform(share)).min(1.0);
         let shared = factors.iter().map(|factor| Factor { share, ..factor.clone() }).collect();
-        let profile = if uniform(smoothness) < knob("GAUSS", 0.5) { Profile::Gaussian } else { Profile::Matern52 };
-        let borrowed = size(at[BORROWED[0]], knob("BOR", 0.5), knob("BMOST", 1.5)).map(|sd| {
-            let (mut kernel, stretch) = (self.borrowed.clone(), (0.1 + knob("STR", 0.25) * at[BORROWED[1]]).exp());
+        let profile = if uniform(smoothness) < 0.5 { Profile::Gaussian } else { Profile::Matern52 };
+        let borrowed = size(at[BORROWED[0]], 0.5, 1.5).map(|sd| {
+            let (mut kernel, stretch) = (self.borrowed.clone(), (0.1 + 0.25 * at[BORROWED[1]]).exp());
             let all = kernel.parts.iter_mut().flat_map(|part| &mut part.factors);
             all.for_each(|factor| factor.length *= stretch);
             (sd, kernel)
         });
-        let bent = size(at[BENT[0]], if self.is_polynomial { 0.9 } else { knob("BENT", 0.7) }, 2.0).filter(|_| is_related).map(|sd| {
+        let bent = size(at[BENT[0]], if self.is_polynomial { 0.9 } else { 0.7 }, 2.0).filter(|_| is_related).map(|sd| {
             let (length, stretch) = ((0.6 * at[BENT[1]]).exp().clamp(0.02, 1e3), (1.0 + at[BENT[2]].max(-1.0)).exp());
             let in_x = factors.iter().filter(|_| at[BENT[2]] < 0.5);
             let in_x = in_x.map(|factor| Factor { length: stretch * factor.length, ..factor.clone() });
@@ -150,13 +146,13 @@ impl Prior {
             (sd, varying_by(1.0, Profile::Gaussian, all))
         });
 
-        let (plain, linear) = if self.is_polynomial { (knob("PP", 0.05), knob("PP", 0.05)) } else { (knob("P0", 0.4), knob("P1", 0.25)) };
+        let (plain, linear) = if self.is_polynomial { (0.05, 0.05) } else { (0.4, 0.25) };
         let degree = [plain, plain + linear].iter().filter(|&&least| uniform(at[POLYNOMIAL[0]]) > least).count();
-        let each = (knob("PS", 2.0) * uniform(at[POLYNOMIAL[1]]).powf(knob("PPOW", 2.0))).powi(2) / factors.len().max(1) as f64;
+        let each = (1.5 * uniform(at[POLYNOMIAL[1]])).powi(2) / factors.len().max(1) as f64;
         let polynomial = [1, 2].map(|least| if degree >= least { each } else { 0.0 });
         let is_needed = degree == 0 && borrowed.is_none() && bent.is_none();
-        let absent = if is_needed { knob("ABS0", 0.1) } else if self.is_polynomial { knob("ABSP", 0.9) } else { knob("ABS", 0.4) };
-        let own = (size(sd, absent, knob("MOST", 2.0)).unwrap_or(0.0).max(1e-8), varying_by(1.0, profile, shared));
+        let absent = if is_needed { 0.1 } else if self.is_polynomial { 0.9 } else { 0.5 };
+        let own = (size(sd, absent, 2.0).unwrap_or(0.0).max(1e-8), varying_by(1.0, profile, shared));
 
         let terms = [Some(own), borrowed, bent].map(|term| term.map(|(sd, one)| (sd * sd, one)));
         let parts = terms.iter().flatten().flat_map(|(factor, kernel)| {

@@ -1,10 +1,11 @@
 //! From draws of a link to an emulator: the scale of the output, and a few links that stand for all.
 
-use super::prior::{Prior, knob};
+use super::prior::Prior;
 use super::sampler::Sampler;
 use crate::emulator::{Emulator, Omitted};
 use crate::error::Result;
 use crate::fit::observe::Task;
+use crate::fit::warnings::rms_errors;
 use crate::fit::{FitSettings, NoiseChoice, Transform};
 use crate::gp::Observed;
 use crate::numeric::exec::Exec;
@@ -18,6 +19,10 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 const SAMPLED: usize = 128;
 /// The points at which a few links must agree with all the draws.
 const PROBES: usize = 96;
+/// The most links that are kept, as each takes its time in every prediction.
+const MOST_LINKS: usize = 10;
+/// The factor on the variance, since no link in the prior is quite the truth.
+const WIDENING: f64 = 1.5;
 
 /// The settings of a level above the coarsest. What was said of the trend and the hyperparameters
 /// describes the coarsest.
@@ -30,6 +35,7 @@ pub fn settings(given: &FitSettings) -> FitSettings {
         nugget: given.nugget.filter(|_| !is_noisy),
         noise_variance: given.noise_variance.clone(),
         seed: given.seed,
+gradients: given.gradients.clone(),
 failed_runs: given.failed_runs,
         ..FitSettings::default()
     }
@@ -61,7 +67,7 @@ impl Draws {
         let z = means.into_iter().map(|mean| coarse.regressor(mean).0);
         let span = z.clone().fold(f64::MIN, f64::max) - z.fold(f64::MAX, f64::min);
         let mut response = task.response(rows, log)?.0;
-        response.scale *= (2.0 / span).clamp(1.0, knob("SPAN", 4.0));
+        response.scale *= (2.0 / span).clamp(1.0, 4.0);
         let alike = alone.filter(|alone| alone.response.log == log);
         let shape = alike.and_then(|alone| alone.surrogate.observed().assumed.shape.clone());
         let observed = task.observe(rows, response)?.with_shape(shape);
@@ -99,7 +105,7 @@ impl Draws {
             link.carried = square.max(if first.is_nested() { 0.0 } else { link.carried });
         }
         let each = average(links.clone())?.each(exec, self.probes().view())?;
-        let steps = (4096 / self.observed.size()).clamp(1, knob("FEW", 10.0) as usize);
+        let steps = (4096 / self.observed.size()).clamp(1, MOST_LINKS);
         let mut few = Vec::from_iter(herd(&each, steps).into_iter().zip(links).filter_map(|(times, link)| {
             (times > 0).then(|| Link { weight: times as f64 / steps as f64, ..link })
         }));
@@ -109,20 +115,21 @@ impl Draws {
 }
 
 /// How often each draw is taken by herding: each step takes the one that brings the average of those
-/// taken nearest to that of all, given each one's mean and variance at some points.
+/// taken nearest to the middle third of all, and its variance to their whole spread about that, given
+/// each one's mean and variance at some points. Their plain mean would follow a few wild draws.
 fn herd(each: &[Vec<(f64, f64)>], steps: usize) -> Vec<usize> {
     /// What a relative error in the variance counts for, beside one of an sd in the mean.
-    const VARIANCE: f64 = 0.25;
+    const VARIANCE: f64 = 0.15;
     let (count, mut gaps) = (each.len() as f64, vec![Vec::new(); each.len()]);
     for i in 0..each[0].len() {
         let mut means = Vec::from_iter(each.iter().map(|one| one[i].0));
         means.sort_unstable_by(f64::total_cmp);
-        let trim = (knob("TRIM", 0.0) * count) as usize;
+        let trim = means.len() / 3;
         let mean = means[trim..means.len() - trim].iter().sum::<f64>() / (means.len() - 2 * trim) as f64;
         let square = |one: &Vec<(f64, f64)>| one[i].1 + (one[i].0 - mean).powi(2);
         let variance = (each.iter().map(square).sum::<f64>() / count).max(1e-100);
         for (gaps, one) in gaps.iter_mut().zip(each) {
-            gaps.extend([(one[i].0 - mean) / variance.sqrt(), knob("HV", VARIANCE) * (square(one) / variance - 1.0)]);
+            gaps.extend([(one[i].0 - mean) / variance.sqrt(), VARIANCE * (square(one) / variance - 1.0)]);
         }
     }
     let (mut times, mut sum) = (vec![0; each.len()], vec![0.0; gaps[0].len()]);
@@ -135,9 +142,8 @@ fn herd(each: &[Vec<(f64, f64)>], steps: usize) -> Vec<usize> {
     times
 }
 
-/// A level's link to the one below.
+/// What is known of a level's link to the one below.
 pub struct Relation {
-    pub emulator: Emulator,
     /// The posterior probability that the level below says anything of this one.
     pub related: f64,
     /// The RMS error to expect at new points, in latent units.
@@ -152,9 +158,10 @@ impl Relation {
         task: &Task,
         (below, alone): (&Emulator, Option<&Emulator>),
         omitted: Omitted,
-    ) -> Result<Self> {
-        /// What a logarithm must add to the log of the marginal likelihood.
-        const MARGIN: f64 = 1.0;
+    ) -> Result<(Emulator, Self)> {
+        /// What a logarithm must add to the log of the marginal likelihood, if the level below has
+        /// none and if it has one.
+        const MARGINS: [f64; 2] = [5.0, 1.0];
         let Task { runs, output, settings, .. } = *task;
         let rows = omitted.kept(runs.x.nrows());
         let on = |log| Draws::new(exec, (task, &rows), (below, alone), log);
@@ -164,30 +171,27 @@ impl Relation {
             && settings.noise_variance.is_none()
             && runs.values(output, &rows).iter().all(|&y| y > 1e-290);
         if let Some(logs) = may_log.then(|| on(true)).transpose()?
-            && logs.evidence > draws.evidence + MARGIN
+            && logs.evidence > draws.evidence + MARGINS[usize::from(below.response.log)]
         {
             draws = logs;
         }
         let related = draws.links.iter().filter(|link| link.carried > 0.0).count() as f64;
         let (related, few) = (related / draws.links.len() as f64, draws.few(exec)?);
         let Draws { response, observed, coarse, .. } = draws;
-        let linked = Linked::new(exec, observed, coarse, (few, knob("WIDE", 1.5)))?;
+        let linked = Linked::new(exec, observed, coarse, (few, WIDENING))?;
 
         // Leaving out a few runs may miss the error of the level below, which knows its own.
         let (left_out, values) = (linked.leave_out(exec, false, true)?, &linked.observed().values);
-        let rms = |of: &dyn Fn(f64) -> f64| {
-            let gaps = left_out.iter().zip(values).map(|(own, &value)| of(own.0) - of(value));
-            gaps.fold(0.0, f64::hypot) / (values.len() as f64).sqrt()
-        };
+        let [latent, natural] = rms_errors(&left_out, values, response);
         let slope_below = below.surrogate.observed().assumed.log_slope.exp();
         let latent_below = below.expected_error.map_or(0.0, |error| error / slope_below);
         let noise_below = below.surrogate.typical_noise();
         let carried = (linked.mean_square_slope() * (latent_below.powi(2) - noise_below).max(0.0)).sqrt();
-        let error = rms(&|latent| latent).max(carried);
-        let natural = rms(&|latent| response.output(latent)).max(carried * response.log_slope(values).exp());
+        let error = latent.max(carried);
+        let natural = natural.max(carried * response.log_slope(values).exp());
         let searched = runs.sites.nrows();
         let mut emulator = Emulator::new((runs, output), (response, Box::new(linked)), omitted, searched);
         emulator.expected_error = Some(natural).filter(|error| error.is_finite());
-        Ok(Self { emulator, related, error })
+        Ok((emulator, Self { related, error }))
     }
 }

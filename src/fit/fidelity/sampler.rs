@@ -3,7 +3,7 @@
 //! A few fine runs do not settle the hyperparameters, nor even the kind of relation. The best single
 //! link would be both less accurate than their average, and far too sure of itself.
 
-use super::prior::{Prior, SCALARS, knob};
+use super::prior::{Prior, SCALARS};
 use crate::error::{Result, ensure};
 use crate::gp::kernel::Kernel;
 use crate::gp::noise::Pooled;
@@ -15,6 +15,8 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus as Random};
 use rand_distr::StandardNormal;
 use std::sync::Arc;
 
+/// The links that are moved and resampled together.
+const PARTICLES: usize = 32;
 /// The sweeps at the last temperature, of which each gives a draw from every particle.
 const SWEEPS: usize = 4;
 /// The most temperatures.
@@ -121,7 +123,6 @@ impl Sampler<'_> {
     /// Draws, and the log of the marginal likelihood.
     pub fn run(&self, seed: u64) -> Result<(Vec<Link>, f64)> {
         let (mut random, size) = (Random::seed_from_u64(seed), self.prior.size());
-        let PARTICLES = knob("PART", 32.0) as usize;
         self.exec.plan((4 * SWEEPS * PARTICLES * size) as f64 * self.work());
         let draw = |_| self.particle((0..size).map(|_| logistic(&mut random)).collect(), None);
         let mut particles = (0..PARTICLES).map(draw).collect::<Result<Vec<_>>>()?;
