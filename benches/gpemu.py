@@ -93,6 +93,8 @@ def _set(handle: c_void_p, name: str, value: Any) -> None:
         call("gp_options_set_int", handle, name, c_int64(value))
     elif isinstance(value, Sequence) and isinstance(value[0], str):
         call("gp_options_set_strings", handle, name, *_texts(value))
+    elif name == "gradients":
+        call("gp_options_set_matrix", handle, name, View.of(value))
     else:
         call("gp_options_set_reals", handle, name, *_counted(value))
 

@@ -1,5 +1,6 @@
 """What the benchmarks share: timing, memory, fresh processes and Markdown tables."""
 
+import json
 import multiprocessing
 import os
 import re
@@ -28,6 +29,17 @@ def timed(call: Callable[[], T], budget: float = 0.1) -> tuple[float, T]:
         best = min(best, end - start)
         if end >= deadline:
             return best, result
+
+
+def cached(key: str, call: Callable[[], list[float]]) -> list[float]:
+    """Return a slow peer's results, which are kept in build/peers.json. Delete that to renew them."""
+    path = ROOT / "build/peers.json"
+    known: dict[str, list[float]] = json.loads(path.read_text()) if path.exists() else {}
+    if key not in known:
+        known[key] = call()
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(known))
+    return known[key]
 
 
 def peak_memory(call: Callable[[], object]) -> int:

@@ -51,6 +51,28 @@ static MODELS: LazyLock<Vec<(String, Model, bool)>> = LazyLock::new(|| {
             ));
         }
     }
+    for (noisy, is_log) in [(false, false), (true, false), (false, true)] {
+        let (x, noise) = (latin(40, 2, 1), f64::from(noisy));
+        let x = if noisy { stack(&x, &x.slice(s![..20, ..]).to_owned()) } else { x };
+        let (y, plain) = (outputs(&x, noise), with(|o| o.fit.transform = if is_log { Transform::Log } else { Transform::None }));
+        let mut options = plain.clone();
+        let slope = |(i, k): (usize, usize)| {
+            let moved = |step| Table::from_shape_fn((1, 2), |(_, j)| x[(i, j)] + if j == k { step } else { 0.0 });
+            (outputs(&moved(1e-6), 0.0) - outputs(&moved(-1e-6), 0.0))[(0, 0)] / 2e-6
+        };
+        options.fit.gradients = Some(Table::from_shape_fn(x.dim(), slope).into());
+        let enhanced = fit(&x, &y, &options);
+        assert!(matches!(enhanced.emulators[0].surrogate.kind(), Kind::Enhanced(_)));
+        models.push((format!("gradients, noisy {noisy}, log {is_log}"), enhanced, noisy));
+
+        // Only under a log are the fine runs among the coarse ones.
+        let low = stack(&latin(40, 2, if is_log { 1 } else { 2 }), &latin(30, 2, 3));
+        let coarse = 0.8 * outputs(&low, 0.0) + run(&low, |x| (3.0 * x[1]).sin());
+        let levels = Table::from_shape_fn((70 + x.nrows(), 1), |(i, _)| f64::from(i >= 70));
+        let linked = fit(&stack(&low, &x), &stack(&coarse, &y), &Options { fidelity: Some(levels), ..plain });
+        assert!(matches!(linked.emulators[0].surrogate.kind(), Kind::Linked(_)));
+        models.push((format!("two levels, noisy {noisy}, log {is_log}"), linked, noisy));
+    }
     models
 });
 

@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each kind of model, and the format of its file.
-const KINDS: [(&str, u32); 11] = [
+const KINDS: [(&str, u32); 13] = [
     ("ml", 1),
     ("reml_radial", 1),
     ("default", 1),
@@ -22,6 +22,8 @@ const KINDS: [(&str, u32); 11] = [
     ("varying_noise", 2),
     ("vecchia_blended", 2),
     ("curves", 2),
+    ("fidelities", 2),
+    ("gradients", 2),
 ];
 
 fn path(kind: &str, extension: &str) -> PathBuf {
@@ -127,6 +129,7 @@ fn fit(kind: &str) -> Model {
         match kind {
             "logs_and_outlier" => a.powf(1.5) * b.sqrt() * (1.0 + 0.2 * a * b),
             "curves" => (1.0 + b) * (a * j as f64 / 5.0).cos(),
+            "fidelities" => (4.0 * a).sin() + b * b + 0.1 * wobble + f64::from(i >= 16) * (7.0 * b).cos() / 4.0,
             "rotated" => (5.0 * (a - b)).tanh(),
             "varying_noise" => a + b * b * wobble,
             _ => ((4.0 - j as f64) * a).sin() + b * b + 0.3 * level + 0.04 * wobble,
@@ -134,6 +137,12 @@ fn fit(kind: &str) -> Model {
     });
     if kind == "logs_and_outlier" {
         y[(5, 0)] = -9999.0;
+    }
+    if kind == "fidelities" {
+        options.fidelity = Some(Array2::from_shape_fn(y.dim(), |(i, _)| f64::from(i >= 16)));
+    } else if kind == "gradients" {
+        let slope = |(i, k)| [4.0 * f64::cos(4.0 * x[(i, 0)]), 2.0 * x[(i, 1)]][k] + 0.1 * ((i * i + k) as f64).cos();
+        options.fit.gradients = Some(Array2::from_shape_fn(x.dim(), slope).into());
     }
     Model::fit(x.view(), y.view(), &options).unwrap()
 }

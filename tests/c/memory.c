@@ -181,6 +181,14 @@ static void work_under_a_cap(void) {
       gp_report_free(report);
     gp_free(model);
   }
+  /* 600 runs with their gradients take a matrix of 26 MB. */
+  gp_matrix x = gp_row_major(large.x, 600, 2), y = gp_row_major(large.y, 600, 1);
+  gp_options *sloped = options("kernel=matern52 noise=none length_scales=0.5,0.5");
+  OK(gp_options_set_matrix(sloped, "gradients", x));
+  if (spare_mb < 60 && served(gp_fit(x, y, sloped, &model))) gp_free(model);
+  for (size_t i = 0; i < 600; i++) mean[i] = i >= 570;
+  OK(gp_options_set_reals(chosen, "fidelity", mean, 600));
+  if (served(gp_fit(x, y, chosen, &model))) gp_free(model);
   BELOW(test_error(fit(base_runs(), NULL), base_points()), 0.01);
 }
 

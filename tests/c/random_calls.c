@@ -181,7 +181,14 @@ static void run_sequences(unsigned count) {
     size_t n = below(MOST_ROWS), d = 1 + below(MOST_COLS);
     gp_matrix x = matrix(n, d), y = matrix(n, 1 + below(2));
     gp_model *model, *copy;
-    if (!counted(gp_fit(x, y, any_options("fit", d), &model))) continue;
+    gp_options *chosen = any_options("fit", d);
+    if (chosen && RARELY) succeeded(gp_options_set_matrix(chosen, "gradients", matrix(n, d * y.cols)));
+    if (chosen && RARELY) {
+      double levels[MOST_ROWS];
+      for (size_t i = 0; i < n; i++) levels[i] = (double)below(2);
+      succeeded(gp_options_set_reals(chosen, "fidelity", levels, n));
+    }
+    if (!counted(gp_fit(x, y, chosen, &model))) continue;
     uint8_t *bytes;
     size_t size;
     OK(gp_to_bytes(model, &bytes, &size));

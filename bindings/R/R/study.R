@@ -56,6 +56,6 @@ update.gp_model <- function(object, newdata, y = NULL, ...) {
     fail("update() adds the runs in newdata; to change the formula or the options, call gp_fit() again")
   }
   runs <- new_runs(object, newdata, y)
-  options <- in_order(list(...), list(object$output$names))
+  options <- in_order(list(...), list(object$input$names, object$output$names))
   new_model(invoke("update", object, runs$x, runs$y, options = options), object[c("input", "output")])
 }

@@ -8,7 +8,7 @@ using Serialization: deserialize, serialize
 using Test
 
 const ROOT = dirname(dirname(pkgdir(GPEmu)))
-const SUITES = ["data", "options", "results", "point", "sensitivity", "study", "propagate", "calibrate",
+const SUITES = ["data", "options", "results", "point", "sensitivity", "study", "propagate", "calibrate", "assisted",
                 "display", "host"]
 # Pkg.add leaves behind the rest of the repository, which these read.
 const CHECKOUT_SUITES = isfile(joinpath(ROOT, "Cargo.toml")) ? ["reference", "manual"] : String[]
