@@ -54,10 +54,15 @@ static MODELS: LazyLock<Vec<(String, Model, bool)>> = LazyLock::new(|| {
     for (noisy, is_log) in [(false, false), (true, false), (false, true)] {
         let (x, noise) = (latin(40, 2, 1), f64::from(noisy));
         let x = if noisy { stack(&x, &x.slice(s![..20, ..]).to_owned()) } else { x };
-        let (y, plain) = (outputs(&x, noise), with(|o| o.fit.transform = if is_log { Transform::Log } else { Transform::None }));
+        let (y, plain) = (
+            outputs(&x, noise),
+            with(|o| o.fit.transform = if is_log { Transform::Log } else { Transform::None }),
+        );
         let mut options = plain.clone();
         let slope = |(i, k): (usize, usize)| {
-            let moved = |step| Table::from_shape_fn((1, 2), |(_, j)| x[(i, j)] + if j == k { step } else { 0.0 });
+            let moved = |step| {
+                Table::from_shape_fn((1, 2), |(_, j)| x[(i, j)] + if j == k { step } else { 0.0 })
+            };
             (outputs(&moved(1e-6), 0.0) - outputs(&moved(-1e-6), 0.0))[(0, 0)] / 2e-6
         };
         options.fit.gradients = Some(Table::from_shape_fn(x.dim(), slope).into());
@@ -69,7 +74,11 @@ static MODELS: LazyLock<Vec<(String, Model, bool)>> = LazyLock::new(|| {
         let low = stack(&latin(40, 2, if is_log { 1 } else { 2 }), &latin(30, 2, 3));
         let coarse = 0.8 * outputs(&low, 0.0) + run(&low, |x| (3.0 * x[1]).sin());
         let levels = Table::from_shape_fn((70 + x.nrows(), 1), |(i, _)| f64::from(i >= 70));
-        let linked = fit(&stack(&low, &x), &stack(&coarse, &y), &Options { fidelity: Some(levels), ..plain });
+        let linked = fit(
+            &stack(&low, &x),
+            &stack(&coarse, &y),
+            &Options { fidelity: Some(levels), ..plain },
+        );
         assert!(matches!(linked.emulators[0].surrogate.kind(), Kind::Linked(_)));
         models.push((format!("two levels, noisy {noisy}, log {is_log}"), linked, noisy));
     }
@@ -106,7 +115,10 @@ fn one_point_and_many_points_agree() {
         let [mean, sd, ..] = interval(model, &points, &Options::default());
         for (i, x) in points.rows().into_iter().enumerate() {
             let alone = interval(model, &x.insert_axis(Axis(0)).to_owned(), &Options::default());
-            assert_close(&[model.emulators[0].mean(x), alone[0][0]], &[mean[i]; 2], 1e-12);
+            // Over runs that are not nested, a mean goes through a triangular solve, as an sd does.
+            let is_solved = model.fidelity() > 0 && model.emulators[0].quick_mean(x).is_none();
+            let tolerance = if is_solved { 1e-8 } else { 1e-12 };
+            assert_close(&[model.emulators[0].mean(x), alone[0][0]], &[mean[i]; 2], tolerance);
             assert_close(&[alone[1][0] / sd[i]], &[1.0], 1e-3);
         }
     });

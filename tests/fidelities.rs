@@ -50,7 +50,8 @@ static MODEL: LazyLock<Model> =
 #[test]
 fn coarse_runs_cut_the_error_whether_nested_or_not() {
     let nested = leading(&LOW, 8);
-    for model in [&*MODEL, &fit_levels(&[(&LOW, run(&LOW, coarse)), (&nested, run(&nested, fine))])] {
+    for model in [&*MODEL, &fit_levels(&[(&LOW, run(&LOW, coarse)), (&nested, run(&nested, fine))])]
+    {
         let alone = fit(&model.runs.x, &model.runs.y, &Options::default());
         let (error, coverage) = scores(model, fine);
         assert!(error < 0.1 * scores(&alone, fine).0 && coverage > 0.85, "{error}, {coverage}");
@@ -60,28 +61,37 @@ fn coarse_runs_cut_the_error_whether_nested_or_not() {
 #[test]
 fn three_fine_runs_find_a_scale_and_a_shift() {
     let (high, scaled) = (latin(3, 2, 3), |x: ArrayView1<f64>| 1e6 - 300.0 * coarse(x));
-    let (error, coverage) = scores(&fit_levels(&[(&LOW, run(&LOW, coarse)), (&high, run(&high, scaled))]), scaled);
+    let (error, coverage) =
+        scores(&fit_levels(&[(&LOW, run(&LOW, coarse)), (&high, run(&high, scaled))]), scaled);
     assert!(error < 0.1 && coverage > 0.9, "{error}, {coverage}");
 }
 
 #[test]
 fn the_relation_need_not_be_linear() {
-    let (high, bent) = (latin(14, 2, 3), |x: ArrayView1<f64>| (2.0 * coarse(x)).cos());
-    let (error, coverage) = scores(&fit_levels(&[(&LOW, run(&LOW, coarse)), (&high, run(&high, bent))]), bent);
-    assert!(error < 0.1 && coverage > 0.85, "{error}, {coverage}");
+    let bent = |x: ArrayView1<f64>| (2.0 * coarse(x)).cos();
+    let each = [3, 4, 5, 6].map(|seed| {
+        let (low, high) = (latin(40, 2, 10 + seed), latin(14, 2, seed));
+        scores(&fit_levels(&[(&low, run(&low, coarse)), (&high, run(&high, bent))]), bent)
+    });
+    let coverage = each.iter().map(|one| one.1).sum::<f64>() / 4.0;
+    assert!(each.iter().all(|one| one.0 < 0.1) && coverage > 0.88, "{each:?}");
 }
 
 #[test]
 fn the_intervals_carry_the_doubt_of_the_level_below() {
     let (low, twice) = (latin(14, 2, 4), |x: ArrayView1<f64>| 2.0 * coarse(x));
     let high = leading(&low, 7);
-    let (model, points) = (fit_levels(&[(&low, run(&low, coarse)), (&high, run(&high, twice))]), random(20, 2, 5));
-    let [own, below] = [&model, model.at_fidelity(&at(0.0)).unwrap()].map(|one| interval(one, &points, &Options::default()));
+    let (model, points) =
+        (fit_levels(&[(&low, run(&low, coarse)), (&high, run(&high, twice))]), random(20, 2, 5));
+    let [own, below] = [&model, model.at_fidelity(&at(0.0)).unwrap()]
+        .map(|one| interval(one, &points, &Options::default()));
     assert!(own[1].iter().zip(&below[1]).all(|(own, below)| (1.9..3.0).contains(&(own / below))));
     // The relation is exact, so only the coarse runs that go with the fine ones leave any error.
     let error = scores(&model, twice).0 * run(&points, twice).std(0.0);
     assert!(model.leave_one_out(&Options::default()).unwrap()[0].rmse() > 0.1 * error);
-    assert!(model.cross_validate(&with(|o| o.folds = Some(3))).unwrap().outputs[0].rmse() > 0.1 * error);
+    assert!(
+        model.cross_validate(&with(|o| o.folds = Some(3))).unwrap().outputs[0].rmse() > 0.1 * error
+    );
 }
 
 #[test]
@@ -89,12 +99,14 @@ fn three_levels_with_noise_on_the_coarsest() {
     let (low, middle, high) = (latin(120, 2, 5), latin(25, 2, 6), latin(5, 2, 7));
     let finest = |x: ArrayView1<f64>| 1.1 * fine(x) + 0.1 * x[0];
     let noisy = run(&low, coarse) + 0.2 * random(120, 1, 8);
-    let model = fit_levels(&[(&low, noisy), (&middle, run(&middle, fine)), (&high, run(&high, finest))]);
+    let model =
+        fit_levels(&[(&low, noisy), (&middle, run(&middle, fine)), (&high, run(&high, finest))]);
     let (error, coverage) = scores(&model, finest);
     assert!(error < 0.06 && coverage > 0.85, "{error}, {coverage}");
     assert!(scores(model.at_fidelity(&at(1.0)).unwrap(), fine).0 < 0.06);
     assert_eq!(model.leave_one_out(&Options::default()).unwrap()[0].mean.len(), 5);
-    let (loaded, points) = (Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), random(9, 2, 1));
+    let (loaded, points) =
+        (Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), random(9, 2, 1));
     assert_eq!(interval(&loaded, &points, &at(2.0)), interval(&model, &points, &at(2.0)));
 }
 
@@ -102,14 +114,23 @@ fn three_levels_with_noise_on_the_coarsest() {
 fn a_useless_coarse_model_does_no_harm() {
     let high = latin(25, 2, 2);
     let model = fit_levels(&[(&LOW, random(40, 1, 3)), (&high, run(&high, fine))]);
-    assert!(scores(&model, fine).0 < 1.2 * scores(&fit(&high, &run(&high, fine), &Options::default()), fine).0);
+    assert!(
+        scores(&model, fine).0
+            < 1.2 * scores(&fit(&high, &run(&high, fine), &Options::default()), fine).0
+    );
     assert!(warns(&model, "ignores the coarser runs"));
-    assert_eq!(model.suggest_levels(2, &with(|o| o.costs = Some(arr2(&[[1.0, 1e6]])))).unwrap().1, [1, 1]);
+    assert_eq!(
+        model.suggest_levels(2, &with(|o| o.costs = Some(arr2(&[[1.0, 1e6]])))).unwrap().1,
+        [1, 1]
+    );
 }
 
 #[test]
 fn the_order_of_the_rows_and_the_threads_change_no_bit() {
-    let (x, y, mut options) = table(&[(&LOW, run(&LOW, coarse)), (&HIGH, run(&HIGH, fine))], with(|o| o.threads = Some(1)));
+    let (x, y, mut options) = table(
+        &[(&LOW, run(&LOW, coarse)), (&HIGH, run(&HIGH, fine))],
+        with(|o| o.threads = Some(1)),
+    );
     let reversed = |all: &Table| all.slice(s![..;-1, ..]).to_owned();
     options.fidelity = options.fidelity.as_ref().map(reversed);
     let (model, points) = (fit(&reversed(&x), &reversed(&y), &options), random(9, 2, 1));
@@ -120,7 +141,8 @@ fn the_order_of_the_rows_and_the_threads_change_no_bit() {
 fn the_analyses_are_of_the_finest_level_over_the_region_of_all() {
     let (x, y) = (latin(150, 2, 3), |x| run(x, fine));
     let unit = |o: &mut Options| o.sensitivity.intervals = true;
-    let [own, exact] = [&*MODEL, &fit(&x, &y(&x), &Options::default())].map(|one| one.sensitivity(&with(unit)).unwrap());
+    let [own, exact] = [&*MODEL, &fit(&x, &y(&x), &Options::default())]
+        .map(|one| one.sensitivity(&with(unit)).unwrap());
     assert_close(&own.outputs[0].indices.total, &exact.outputs[0].indices.total, 0.03);
     assert!(MODEL.outside(LOW.view(), &Options::default()).unwrap().iter().all(|is_out| !is_out));
 }
@@ -129,9 +151,15 @@ fn the_analyses_are_of_the_finest_level_over_the_region_of_all() {
 fn updates_take_runs_at_any_level() {
     let (low, high, finer) = (latin(30, 2, 11), latin(6, 2, 12), latin(4, 2, 13));
     for refit in [false, true] {
-        let (x, y, options) = table(&[(&low, run(&low, coarse)), (&high, run(&high, fine))], with(|o| o.refit = refit));
+        let (x, y, options) = table(
+            &[(&low, run(&low, coarse)), (&high, run(&high, fine))],
+            with(|o| o.refit = refit),
+        );
         let more = MODEL.update(x.view(), y.view(), &options).unwrap();
-        assert_eq!(Vec::from_iter(more.each_level().iter().map(|one| one.runs.x.nrows())), [70, 14]);
+        assert_eq!(
+            Vec::from_iter(more.each_level().iter().map(|one| one.runs.x.nrows())),
+            [70, 14]
+        );
         assert!(scores(&more, fine).0 < 0.5 * scores(&MODEL, fine).0);
         assert_eq!(more.row_of(8), 78);
     }
@@ -143,7 +171,8 @@ fn updates_take_runs_at_any_level() {
 #[test]
 fn outliers_and_failures_keep_their_rows() {
     let (high, options) = (latin(12, 2, 2), with(|o| o.fit.failed_runs = Some(true)));
-    let (x, mut y, options) = table(&[(&LOW, run(&LOW, coarse)), (&high, run(&high, fine))], options);
+    let (x, mut y, options) =
+        table(&[(&LOW, run(&LOW, coarse)), (&high, run(&high, fine))], options);
     (y[(3, 0)], y[(42, 0)], y[(45, 0)]) = (f64::NAN, f64::NAN, -9999.0);
     let model = fit(&x, &y, &options);
     assert!(warns(&model, "row 45") && scores(&model, fine).0 < 0.05);
@@ -154,7 +183,9 @@ fn outliers_and_failures_keep_their_rows() {
 fn a_level_is_chosen_by_its_cost() {
     let (low, high) = (latin(15, 2, 4), latin(6, 2, 5));
     let model = fit_levels(&[(&low, run(&low, coarse)), (&high, run(&high, fine))]);
-    let levels = |costs: [f64; 2]| model.suggest_levels(4, &with(|o| o.costs = Some(arr2(&[costs])))).unwrap().1;
+    let levels = |costs: [f64; 2]| {
+        model.suggest_levels(4, &with(|o| o.costs = Some(arr2(&[costs])))).unwrap().1
+    };
     assert_eq!((levels([1.0, 1000.0]), levels([1000.0, 1.0])), (vec![0; 4], vec![1; 4]));
     assert_eq!(model.suggest_levels(2, &Options::default()).unwrap().1, [1, 1]);
     let refusal = model.suggest_levels(1, &with(|o| o.costs = Some(arr2(&[[1.0]])))).unwrap_err();
@@ -166,13 +197,16 @@ fn curves_share_the_basis_of_the_level_below() {
     let curves = |x: &Table, level: f64| {
         Table::from_shape_fn((x.nrows(), 30), |(i, j)| {
             let t = j as f64 / 29.0;
-            (1.0 + 0.3 * level * t) * (coarse(x.row(i)) * (3.0 * t).sin() + x[(i, 1)] * t * t) + 0.2 * level * (5.0 * t).cos()
+            (1.0 + 0.3 * level * t) * (coarse(x.row(i)) * (3.0 * t).sin() + x[(i, 1)] * t * t)
+                + 0.2 * level * (5.0 * t).cos()
         })
     };
     let (high, points) = (latin(5, 2, 2), random(50, 2, 3));
     let model = fit_levels(&[(&LOW, curves(&LOW, 0.0)), (&high, curves(&high, 1.0))]);
     let check = |model: &Model| {
-        let all = model.validate(points.view(), curves(&points, 1.0).view(), &Options::default()).unwrap();
+        let all = model
+            .validate(points.view(), curves(&points, 1.0).view(), &Options::default())
+            .unwrap();
         assert!(model.curves.is_some() && all[1..].iter().all(|one| one.q2() > 0.99));
         assert!(all[1..].iter().map(|one| one.coverage(1.96)).sum::<f64>() > 0.85 * 29.0);
     };
@@ -184,13 +218,17 @@ fn curves_share_the_basis_of_the_level_below() {
         check(&model.update(more.view(), curves(&more, level).view(), &options).unwrap());
     }
     assert_eq!(model.leave_one_out(&Options::default()).unwrap()[7].mean.len(), 5);
-    assert_eq!(model.suggest_levels(2, &with(|o| o.costs = Some(arr2(&[[1.0, 20.0]])))).unwrap().1.len(), 2);
+    assert_eq!(
+        model.suggest_levels(2, &with(|o| o.costs = Some(arr2(&[[1.0, 20.0]])))).unwrap().1.len(),
+        2
+    );
 }
 
 #[test]
 fn bad_levels_are_refused() {
     let refusal = |level: fn(usize) -> f64, count| {
-        let options = with(|o| o.fidelity = Some(Table::from_shape_fn((count, 1), |(i, _)| level(i))));
+        let options =
+            with(|o| o.fidelity = Some(Table::from_shape_fn((count, 1), |(i, _)| level(i))));
         Model::fit(LOW.view(), run(&LOW, coarse).view(), &options).unwrap_err().message
     };
     assert!(refusal(|i| (i % 2) as f64, 39).contains("each of the 40 runs"));

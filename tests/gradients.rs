@@ -35,7 +35,8 @@ fn scores(model: &Model) -> (f64, f64) {
 
 static X: LazyLock<Table> = LazyLock::new(|| latin(18, 3, 1));
 static MODEL: LazyLock<Model> = LazyLock::new(|| with_slopes(|_| {}));
-static ALONE: LazyLock<f64> = LazyLock::new(|| scores(&fit(&X, &run(&X, simulator), &Options::default())).0);
+static ALONE: LazyLock<f64> =
+    LazyLock::new(|| scores(&fit(&X, &run(&X, simulator), &Options::default())).0);
 
 fn with_slopes(spoil: impl FnOnce(&mut Table)) -> Model {
     let mut gradients = slopes(&X);
@@ -64,15 +65,19 @@ fn the_slopes_of_the_likelihood_match_its_differences() {
     let (mut process, exec) = (enhanced.members().remove(0).0, Exec::default());
     let mut gradients = enhanced.derivatives.at_sites.clone();
     gradients.slice_mut(s![..;3, 1]).fill(f64::NAN);
-    let all = Observations::new(enhanced.observed(), gradients.view(), &process.part().factors, 12).unwrap();
-    for (profile, form) in SMOOTH.into_iter().flat_map(|one| [(one, Form::Product), (one, Form::Radial)]) {
+    let all = Observations::new(enhanced.observed(), gradients.view(), &process.part().factors, 12)
+        .unwrap();
+    for (profile, form) in
+        SMOOTH.into_iter().flat_map(|one| [(one, Form::Product), (one, Form::Radial)])
+    {
         let part = &mut process.hyper.kernel.parts[0];
         (part.profile, part.form) = (profile, form);
         let of_input = |m| [Coordinate::Length(m), Coordinate::Share(m), Coordinate::Noise(m)];
         let along = Vec::from_iter((0..3).flat_map(of_input).chain([Coordinate::Nugget]));
         along.iter().enumerate().for_each(|(c, &one)| process.set(one, -0.3 * c as f64));
         let at = |process: &_| all.evaluate(&exec, process, Variance::Profiled).unwrap().unwrap();
-        let found = all.slopes(&exec, (&process, Variance::Profiled), at(&process), &along).unwrap();
+        let found =
+            all.slopes(&exec, (&process, Variance::Profiled), at(&process), &along).unwrap();
         let difference = |&one: &Coordinate| {
             let [up, down] = [1e-5, -1e-5].map(|step| {
                 let mut moved = process.clone();
@@ -96,16 +101,21 @@ fn a_run_is_left_out_with_its_gradient() {
     let (first, last) = (X.slice(s![..17, ..]).to_owned(), X.slice(s![17.., ..]).to_owned());
     let fewer = fit(&first, &run(&first, simulator), &held(&first));
     let all = fewer.update(last.view(), run(&last, simulator).view(), &held(&last)).unwrap();
-    let (left_out, [mean, sd, ..]) = (all.leave_one_out(&held(&X)).unwrap().remove(0), interval(&fewer, &last, &held(&X)));
+    let (left_out, [mean, sd, ..]) =
+        (all.leave_one_out(&held(&X)).unwrap().remove(0), interval(&fewer, &last, &held(&X)));
     assert_close(&[left_out.mean[17], left_out.sd[17]], &[mean[0], sd[0]], 1e-6);
 }
 
 #[test]
 fn other_units_give_the_same_model() {
     let units = arr2(&[[1e3, -1e-4, 1.0]]);
-    let model = fit(&(&*X * &units), &(1e5 * run(&X, simulator)), &given(1e5 * slopes(&X) / &units));
+    let model =
+        fit(&(&*X * &units), &(1e5 * run(&X, simulator)), &given(1e5 * slopes(&X) / &units));
     let points = random(300, 3, 99);
-    assert!(score(&model, &(&points * &units), &(1e5 * run(&points, simulator))).0 < 2.0 * scores(&MODEL).0);
+    assert!(
+        score(&model, &(&points * &units), &(1e5 * run(&points, simulator))).0
+            < 2.0 * scores(&MODEL).0
+    );
 }
 
 #[test]
@@ -120,25 +130,43 @@ fn some_may_be_missing_or_noisy() {
 
 #[test]
 fn a_wrong_sign_or_unit_is_named_and_does_no_harm() {
-    for (factor, fault) in [(-1.0, "'x2' (the wrong sign"), (57.3, "'x2' (about"), (1e-3, "'x2' (about")] {
+    for (factor, fault) in [
+        (-1.0, "'x2' (the wrong sign"),
+        (57.3, "'x2' (about"),
+        (1e-3, "'x2' (about"),
+        (0.0, "'x2' (about 0 "),
+    ] {
         let model = with_slopes(|all| all.column_mut(1).mapv_inplace(|own| factor * own));
         assert!(warns(&model, fault) && !warns(&model, "'x1'"), "{:?}", model.warnings);
         assert!(scores(&model).0 < 0.5 * *ALONE);
     }
     let negated = with_slopes(|all| *all *= -1.0);
-    assert!(warns(&negated, "wrong sign") && scores(&negated).0 <= *ALONE, "{:?}", negated.warnings);
+    assert!(
+        warns(&negated, "wrong sign") && scores(&negated).0 <= *ALONE,
+        "{:?}",
+        negated.warnings
+    );
     let one_run = with_slopes(|all| all.row_mut(7).mapv_inplace(|own| -own));
-    assert!(warns(&one_run, "gradients in row 7,") && scores(&one_run).0 < 0.1 * *ALONE, "{:?}", one_run.warnings);
+    assert!(
+        warns(&one_run, "gradients in row 7,") && scores(&one_run).0 < 0.1 * *ALONE,
+        "{:?}",
+        one_run.warnings
+    );
 }
 
 #[test]
 fn several_outputs_take_theirs_side_by_side_or_in_turn() {
     let (y, all) = (run(&X, simulator), slopes(&X));
     let both = concatenate![Axis(1), y, -2.0 * &y];
-    let [beside, under] = [1, 0].map(|axis| fit(&X, &both, &given(concatenate![Axis(axis), all, -2.0 * &all])));
+    let [beside, under] =
+        [1, 0].map(|axis| fit(&X, &both, &given(concatenate![Axis(axis), all, -2.0 * &all])));
     assert_eq!(beside.to_bytes().unwrap(), under.to_bytes().unwrap());
     let point = X.row(0).mapv(|x| 0.9 * x);
-    assert_close(&[beside.emulators[1].mean(point.view())], &[-2.0 * simulator(point.view())], 0.01);
+    assert_close(
+        &[beside.emulators[1].mean(point.view())],
+        &[-2.0 * simulator(point.view())],
+        0.01,
+    );
 }
 
 #[test]
@@ -146,8 +174,9 @@ fn updates_folds_and_files_keep_the_gradients() {
     let (loaded, more) = (Model::from_bytes(&MODEL.to_bytes().unwrap()).unwrap(), latin(12, 3, 2));
     for refit in [false, true] {
         let options = Options { refit, ..given(slopes(&more)) };
-        let [with, without] = [options, with(|o| o.refit = refit)]
-            .map(|options| loaded.update(more.view(), run(&more, simulator).view(), &options).unwrap());
+        let [with, without] = [options, with(|o| o.refit = refit)].map(|options| {
+            loaded.update(more.view(), run(&more, simulator).view(), &options).unwrap()
+        });
         assert!(scores(&with).0 < scores(&without).0 && scores(&without).0 < scores(&MODEL).0);
     }
     let folds = MODEL.cross_validate(&with(|o| o.folds = Some(6))).unwrap();
@@ -156,7 +185,8 @@ fn updates_folds_and_files_keep_the_gradients() {
 
 #[test]
 fn bad_gradients_are_refused() {
-    let refusal = |options| Model::fit(X.view(), run(&X, simulator).view(), &options).unwrap_err().message;
+    let refusal =
+        |options| Model::fit(X.view(), run(&X, simulator).view(), &options).unwrap_err().message;
     assert!(refusal(given(slopes(&X).reversed_axes())).contains("a row for each of the 18 runs"));
     assert!(refusal(given(slopes(&X) / 0.0)).contains("row 0, column 0 of gradients is infinite"));
     let mut rough = given(slopes(&X));

@@ -129,7 +129,9 @@ fn fit(kind: &str) -> Model {
         match kind {
             "logs_and_outlier" => a.powf(1.5) * b.sqrt() * (1.0 + 0.2 * a * b),
             "curves" => (1.0 + b) * (a * j as f64 / 5.0).cos(),
-            "fidelities" => (4.0 * a).sin() + b * b + 0.1 * wobble + f64::from(i >= 16) * (7.0 * b).cos() / 4.0,
+            "fidelities" => {
+                (4.0 * a).sin() + b * b + 0.1 * wobble + f64::from(i >= 16) * (7.0 * b).cos() / 4.0
+            }
             "rotated" => (5.0 * (a - b)).tanh(),
             "varying_noise" => a + b * b * wobble,
             _ => ((4.0 - j as f64) * a).sin() + b * b + 0.3 * level + 0.04 * wobble,
@@ -141,7 +143,9 @@ fn fit(kind: &str) -> Model {
     if kind == "fidelities" {
         options.fidelity = Some(Array2::from_shape_fn(y.dim(), |(i, _)| f64::from(i >= 16)));
     } else if kind == "gradients" {
-        let slope = |(i, k)| [4.0 * f64::cos(4.0 * x[(i, 0)]), 2.0 * x[(i, 1)]][k] + 0.1 * ((i * i + k) as f64).cos();
+        let slope = |(i, k)| {
+            [4.0 * f64::cos(4.0 * x[(i, 0)]), 2.0 * x[(i, 1)]][k] + 0.1 * ((i * i + k) as f64).cos()
+        };
         options.fit.gradients = Some(Array2::from_shape_fn(x.dim(), slope).into());
     }
     Model::fit(x.view(), y.view(), &options).unwrap()

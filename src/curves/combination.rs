@@ -42,7 +42,10 @@ impl Combination {
         let all = self.curves.components.iter().enumerate();
         let counted = all.filter(move |&(k, _)| loading(k) != 0.0 || (is_constant && k == 0));
         counted.enumerate().map(move |(term, (k, one))| {
-            (loading(k) * one.response.scale, self.told.get(term).map_or(&*one.surrogate, |told| &**told))
+            (
+                loading(k) * one.response.scale,
+                self.told.get(term).map_or(&*one.surrogate, |told| &**told),
+            )
         })
     }
 

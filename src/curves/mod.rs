@@ -213,7 +213,7 @@ impl Curves {
             },
             components: self.components.clone(),
             errors: Errors::none(count, count)?,
-inherited: 0,
+            inherited: 0,
         };
         Ok(Arc::new(scores).emulators())
     }

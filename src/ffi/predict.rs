@@ -20,7 +20,8 @@ unsafe fn at_points(
     body: impl FnOnce(&Model, ArrayView2<f64>, &Options, usize) -> Result<()>,
 ) -> gp_status {
     guard(|| unsafe {
-        let (model, x, options) = (&borrow("model", model)?.0, x.view("x")?, for_call(options, call)?);
+        let (model, x, options) =
+            (&borrow("model", model)?.0, x.view("x")?, for_call(options, call)?);
         body(model.at_fidelity(options)?, x, options, model.emulators.len())
     })
 }

@@ -224,8 +224,11 @@ pub fn confirm<T>(
 ) -> Result<(Emulator, T)> {
     let without = fit(suspects.clone())?;
     let Emulator { runs, output, response, .. } = &without.0;
-    let (means, sds) = without.0.means_and_sds(exec, runs.x.select(Axis(0), &suspects).view(), true)?;
-    let is_far = |&i: &usize| response.standardize((means[i], sds[i]), runs.y[(suspects[i], *output)]).abs() > GAP;
+    let (means, sds) =
+        without.0.means_and_sds(exec, runs.x.select(Axis(0), &suspects).view(), true)?;
+    let is_far = |&i: &usize| {
+        response.standardize((means[i], sds[i]), runs.y[(suspects[i], *output)]).abs() > GAP
+    };
     let far = Vec::from_iter((0..suspects.len()).filter(is_far).map(|i| suspects[i]));
     if far == suspects { Ok(without) } else { fit(far) }
 }

@@ -19,8 +19,15 @@ pub fn extend_settings(
     (old, added): (&Runs, usize),
     told: &FitSettings,
 ) -> Result<FitSettings> {
-    let gradients = Gradients::stacked((settings.gradients.as_ref(), old.x.nrows()), (told.gradients.as_ref(), added))?;
-let settings = &FitSettings { gradients, failed_runs: told.failed_runs.or(settings.failed_runs), ..settings.clone() };
+    let gradients = Gradients::stacked(
+        (settings.gradients.as_ref(), old.x.nrows()),
+        (told.gradients.as_ref(), added),
+    )?;
+    let settings = &FitSettings {
+        gradients,
+        failed_runs: told.failed_runs.or(settings.failed_runs),
+        ..settings.clone()
+    };
     let given = told.noise_variance.as_ref().filter(|_| added > 0);
     let Some(known) = &settings.noise_variance else {
         ensure!(

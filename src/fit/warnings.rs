@@ -143,7 +143,12 @@ pub fn rms_errors(predicted: &[(f64, f64)], values: &[f64], response: Response) 
 }
 
 /// Warnings about an output that has some help beside its values, given its expected latent error.
-pub fn about_assisted(exec: &Exec, emulator: &Emulator, (error, help): (f64, &str), index_base: usize) -> Result<Vec<Warning>> {
+pub fn about_assisted(
+    exec: &Exec,
+    emulator: &Emulator,
+    (error, help): (f64, &str),
+    index_base: usize,
+) -> Result<Vec<Warning>> {
     let variance = emulator.surrogate.observed().values.iter().variance();
     let doubt = (error * error > 0.25 * variance).then(|| {
         warning!(

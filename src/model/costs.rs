@@ -17,9 +17,14 @@ impl Model {
     ///
     /// For accuracy each level offers the runs that are best for itself. Under any other goal the
     /// points are the finest level's, and a level is judged by the variance at the point alone.
-    pub fn suggest_levels(&self, count: usize, options: &Options) -> Result<(Suggestion, Vec<usize>)> {
+    pub fn suggest_levels(
+        &self,
+        count: usize,
+        options: &Options,
+    ) -> Result<(Suggestion, Vec<usize>)> {
         let (levels, exec) = (self.each_level(), options.exec());
-        let Some(costs) = options.costs.as_ref().map(|all| Vec::from_iter(all.iter().copied())) else {
+        let Some(costs) = options.costs.as_ref().map(|all| Vec::from_iter(all.iter().copied()))
+        else {
             return Ok((self.suggest(count, options)?, vec![self.fidelity(); count]));
         };
         ensure!(
@@ -29,9 +34,14 @@ impl Model {
             counted(costs.len(), "value"),
             counted(levels.len(), "level")
         );
-        ensure!(count <= MAX_BATCH, TooLarge, "{count} runs are more than the limit of {MAX_BATCH} with costs");
+        ensure!(
+            count <= MAX_BATCH,
+            TooLarge,
+            "{count} runs are more than the limit of {MAX_BATCH} with costs"
+        );
         let (mut finest, settings) = (self.suggest(count, options)?, &options.suggest);
-        let is_overall = settings.goal.unwrap_or_default() == Goal::Accuracy && settings.threshold.is_none();
+        let is_overall =
+            settings.goal.unwrap_or_default() == Goal::Accuracy && settings.threshold.is_none();
         let offer = |model: &&Self| match is_overall.then(|| model.suggest(count, options)) {
             // The candidates have nearly all been run at that level.
             None | Some(Err(crate::Error { kind: ErrorKind::Input, .. })) => Ok(finest.clone()),
@@ -53,7 +63,8 @@ impl Model {
         let (mut next, mut chosen) = (vec![0; levels.len()], Vec::new());
         for run in 0..count {
             let places = if is_overall { next.clone() } else { vec![run; levels.len()] };
-            let runs = Vec::from_iter(offers.iter().zip(&places).map(|(one, &i)| one.points.row(i)));
+            let runs =
+                Vec::from_iter(offers.iter().zip(&places).map(|(one, &i)| one.points.row(i)));
             let judged = if is_overall { region.view() } else { runs[0].insert_axis(Axis(0)) };
             let level = ladder.choose(&runs, judged)?;
             finest.points.slice_mut(s![run, ..]).assign(&runs[level]);

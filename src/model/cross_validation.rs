@@ -35,7 +35,8 @@ impl Model {
         check_memory(self.runs.x.dim(), self.emulators.len())?;
         let (exec, (runs, outputs)) = (options.exec(), self.runs.y.dim());
         let folds = Folds::new(&exec, &self.runs, options.folds)?;
-        let noise = self.settings.of_rows((runs, outputs), &Vec::from_iter(0..runs))?.noise_variance;
+        let noise =
+            self.settings.of_rows((runs, outputs), &Vec::from_iter(0..runs))?.noise_variance;
         let (work, threads) = if runs <= SIDE_BY_SIDE {
             ((folds.count * outputs * runs * runs) as f64 * 1e4, Some(1))
         } else {
@@ -84,7 +85,12 @@ impl Model {
 
     /// The model of some of the runs, and of the coarser ones but those at the points that are held
     /// out. It keeps this model's columns and codes of levels.
-    pub(super) fn fit_part(&self, exec: &Exec, rows: &[usize], held_out: ArrayView2<f64>) -> Result<Self> {
+    pub(super) fn fit_part(
+        &self,
+        exec: &Exec,
+        rows: &[usize],
+        held_out: ArrayView2<f64>,
+    ) -> Result<Self> {
         let [x, y] = [&self.runs.x, &self.runs.y].map(|all| all.select(Axis(0), rows));
         let runs = Runs::new(x.view(), y.view(), &self.runs.columns())?;
         let settings = self.settings.of_rows(self.runs.y.dim(), rows)?;

@@ -46,7 +46,16 @@ impl Model {
         index_base: usize,
     ) -> Self {
         let (runs, levels) = (emulators[0].runs.clone(), Default::default());
-        Self { runs, emulators, curves: None, settings, warnings, index_base, levels, failures: Default::default() }
+        Self {
+            runs,
+            emulators,
+            curves: None,
+            settings,
+            warnings,
+            index_base,
+            levels,
+            failures: Default::default(),
+        }
     }
 
     /// Fits the outputs together if they share a basis, and otherwise one by one, starting from an

@@ -136,7 +136,16 @@ impl Model {
         for (level, rows) in rows.into_iter().enumerate() {
             let (x, y) = (all.x.select(Axis(0), &rows), all.y.select(Axis(0), &rows));
             let settings = (settings.of_rows(all.y.dim(), &rows)?, index_base);
-            below = Some(Self::new_level(exec, (x.view(), y.view(), &all.columns()), settings, below, level)?.numbered(rows));
+            below = Some(
+                Self::new_level(
+                    exec,
+                    (x.view(), y.view(), &all.columns()),
+                    settings,
+                    below,
+                    level,
+                )?
+                .numbered(rows),
+            );
         }
         Ok(below.expect("there is a run"))
     }
@@ -176,22 +185,26 @@ impl Model {
             return Self::fit_runs(exec, Arc::new(runs), (settings, index_base), None);
         };
         runs.check_successes()?;
-let (runs, told) = (Arc::new(runs), (&settings, index_base));
-        let model = match below.curves.as_ref().map(|all| fidelity::link_curves(exec, &runs, told, all)) {
-            Some(found) => match found? {
-                (Some(curves), warnings) => Self::of_curves(curves, settings, warnings, index_base),
-                (None, warnings) => {
-                    let mut alone = Self::fit_runs(exec, runs, (settings, index_base), None)?;
-                    alone.warnings.extend(warnings);
-                    alone
+        let (runs, told) = (Arc::new(runs), (&settings, index_base));
+        let model =
+            match below.curves.as_ref().map(|all| fidelity::link_curves(exec, &runs, told, all)) {
+                Some(found) => match found? {
+                    (Some(curves), warnings) => {
+                        Self::of_curves(curves, settings, warnings, index_base)
+                    }
+                    (None, warnings) => {
+                        let mut alone = Self::fit_runs(exec, runs, (settings, index_base), None)?;
+                        alone.warnings.extend(warnings);
+                        alone
+                    }
+                },
+                None => {
+                    check_memory(runs.x.dim(), runs.outputs.len())?;
+                    let (emulators, warnings) =
+                        fidelity::link_each(exec, &runs, told, &below.emulators)?;
+                    Self::of_emulators(emulators, settings, warnings, index_base)
                 }
-            },
-            None => {
-                check_memory(runs.x.dim(), runs.outputs.len())?;
-                let (emulators, warnings) = fidelity::link_each(exec, &runs, told, &below.emulators)?;
-                Self::of_emulators(emulators, settings, warnings, index_base)
-            }
-        };
+            };
         model.over(below)
     }
 
@@ -213,7 +226,11 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
     }
 
     /// The model of the level below, fitted afresh if it has runs at any of some points.
-    pub(super) fn coarser_without(&self, exec: &Exec, points: ArrayView2<f64>) -> Result<Option<Arc<Self>>> {
+    pub(super) fn coarser_without(
+        &self,
+        exec: &Exec,
+        points: ArrayView2<f64>,
+    ) -> Result<Option<Arc<Self>>> {
         let Some(below) = &self.levels.coarser else { return Ok(None) };
         let (runs, count) = (&below.runs, below.runs.x.nrows());
         let mut is_kept = vec![true; runs.sites.nrows() + points.nrows()];
@@ -228,7 +245,11 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
 
     /// [`Self::update`] where the model or the new runs have levels. The table is this level's, and
     /// then all the new runs.
-    pub(super) fn update_levels(&self, (whole, told): (&Runs, &FitSettings), options: &Options) -> Result<Self> {
+    pub(super) fn update_levels(
+        &self,
+        (whole, told): (&Runs, &FitSettings),
+        options: &Options,
+    ) -> Result<Self> {
         let (exec, old) = (options.exec(), self.runs.x.nrows());
         let count = whole.x.nrows() - old;
         let finest = ndarray::arr2(&[[self.fidelity() as f64]]);
@@ -241,14 +262,18 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
         let refits = options.refit || columns.levels != self.runs.columns().levels;
         let (mut kept, mut is_stale) = (None, false);
         for (level, rows) in by_level.iter().enumerate() {
-            let [x, y] = [&whole.x, &whole.y].map(|all| all.slice(s![old.., ..]).select(Axis(0), rows));
+            let [x, y] =
+                [&whole.x, &whole.y].map(|all| all.slice(s![old.., ..]).select(Axis(0), rows));
             let settings = told.of_rows((count, y.ncols()), rows)?;
-            let (added, numbers) = (Added { x, y, columns: &columns, settings }, rows.iter().map(|row| first + row));
+            let (added, numbers) =
+                (Added { x, y, columns: &columns, settings }, rows.iter().map(|row| first + row));
             let Some(model) = olds.get(level) else {
-                
                 let settings = (self.settings.for_new_runs(added.settings), columns.index_base);
                 let table = (added.x.view(), added.y.view(), &columns);
-                below = Some(Self::new_level(&exec, table, settings, below, level)?.numbered(numbers.collect()));
+                below = Some(
+                    Self::new_level(&exec, table, settings, below, level)?
+                        .numbered(numbers.collect()),
+                );
                 continue;
             };
             is_stale |= !rows.is_empty() || columns.levels != model.runs.columns().levels;
@@ -257,7 +282,9 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
                 continue;
             }
             let coarser = below.take().map(Arc::new).or(kept.take());
-            let updated = model.update_over(&exec, &added, coarser, (refits, options)).map_err(at_level(level))?;
+            let updated = model
+                .update_over(&exec, &added, coarser, (refits, options))
+                .map_err(at_level(level))?;
             let before = (0..model.runs.x.nrows()).map(|run| model.row_of(run));
             below = Some(updated.numbered(before.chain(numbers).collect()));
         }
@@ -279,7 +306,8 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
             let plain = Options { columns, fit, fidelity: None, refit: refits, ..options.clone() };
             return self.update(new.0, new.1, &plain);
         }
-        let settings = fit::extend_settings(&self.settings, (&self.runs, new.0.nrows()), &added.settings)?;
+        let settings =
+            fit::extend_settings(&self.settings, (&self.runs, new.0.nrows()), &added.settings)?;
         if let Some(below) = coarser.as_ref().filter(|_| !refits) {
             let runs = match added.x.is_empty() {
                 true => Runs::clone(&self.runs),
@@ -289,8 +317,14 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
                 return model.over(below.clone());
             }
         }
-        let (x, y) = (concatenate![Axis(0), self.runs.x, new.0], concatenate![Axis(0), self.runs.y, new.1]);
-        Self::fit_over(exec, Runs::new(x.view(), y.view(), added.columns)?, (settings, index_base), coarser)
+        let (x, y) =
+            (concatenate![Axis(0), self.runs.x, new.0], concatenate![Axis(0), self.runs.y, new.1]);
+        Self::fit_over(
+            exec,
+            Runs::new(x.view(), y.view(), added.columns)?,
+            (settings, index_base),
+            coarser,
+        )
     }
 
     /// The model of more runs at this one's hyperparameters, unless they are out of its reach or the
@@ -305,7 +339,10 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
             Vec::from_iter(model.fitted().iter().chain(&model.emulators).map(|one| one.response))
         };
         let is_reached = |one: &Emulator| {
-            runs.y.slice(s![self.runs.x.nrows().., one.output]).iter().all(|&y| y.is_nan() || one.response.admits(y))
+            runs.y
+                .slice(s![self.runs.x.nrows().., one.output])
+                .iter()
+                .all(|&y| y.is_nan() || one.response.admits(y))
         };
         let was = self.levels.coarser.as_deref().expect("it is above the coarsest");
         if units(was) != units(below) || !self.emulators.iter().all(is_reached) {
@@ -324,7 +361,9 @@ let (runs, told) = (Arc::new(runs), (&settings, index_base));
             let warnings = self.warnings_after(&emulators);
             return Ok(Some(Self::of_emulators(emulators, settings.clone(), warnings, index_base)));
         };
-        let Some(curves) = fit::extend_curves(exec, &old.with_components(fitted)?, told, index_base)? else {
+        let Some(curves) =
+            fit::extend_curves(exec, &old.with_components(fitted)?, told, index_base)?
+        else {
             return Ok(None);
         };
         let curves: Curves = match below.curves.as_ref().filter(|_| old.inherited > 0) {

@@ -71,7 +71,7 @@ impl Model {
             options.columns.check_gaps(runs.y.view(), &runs.outputs)?;
         }
         let size = (x.nrows(), x.ncols(), runs.outputs.len());
-let mut settings = options.fit.for_table(size, options.columns.index_base)?;
+        let mut settings = options.fit.for_table(size, options.columns.index_base)?;
         // A model file holds the largest double in place of infinity.
         for lengths in [&mut settings.length_scales, &mut settings.length_scale_bounds] {
             lengths.iter_mut().flatten().for_each(|length| *length = length.min(f64::MAX));

@@ -78,7 +78,9 @@ impl Model {
     pub(super) fn without_log(&self, exec: &Exec, emulator: &Emulator) -> Result<Emulator> {
         let settings = FitSettings { transform: Transform::None, ..self.settings.clone() };
         let output = (&self.runs, emulator.output);
-        let Some(below) = &self.levels.coarser else { return fit::fit_one(exec, output, &settings) };
+        let Some(below) = &self.levels.coarser else {
+            return fit::fit_one(exec, output, &settings);
+        };
         Ok(fit::fidelity::link_one(exec, output, (&settings, 0), &below.emulators[output.1])?.0)
     }
 
@@ -103,10 +105,12 @@ impl Model {
             let added = runs.y.slice(ndarray::s![self.runs.x.nrows().., ..]);
             options.columns.check_gaps(added, &runs.outputs)?;
         }
-        let told = options.fit.for_table((x.nrows(), runs.inputs.len(), runs.outputs.len()), index_base)?;
+        let told = options
+            .fit
+            .for_table((x.nrows(), runs.inputs.len(), runs.outputs.len()), index_base)?;
         if self.fidelity() > 0 || options.fidelity.is_some() {
- return self.update_levels((&runs, &told), options);
-}
+            return self.update_levels((&runs, &told), options);
+        }
         // A logarithm that the library chose must not stand in the way of a run at zero or below.
         let is_out_of_reach = |old: &Emulator| {
             runs.y

@@ -93,7 +93,7 @@ impl Default for Options {
             suggest: suggest::Settings::default(),
             propagate: propagate::Settings::default(),
             calibrate: calibrate::Settings::default(),
-costs: None,
+            costs: None,
             refit: true,
             plot: PlotSettings::default(),
         }

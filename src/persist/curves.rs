@@ -98,7 +98,7 @@ impl<'a> CurvesRecord<'a> {
             noise_share: errors.noise_share,
             correlation_root: errors.root.view().t().iter().copied().collect(),
             components: curves.components.iter().map(OutputRecord::new).collect(),
-inherited: curves.inherited,
+            inherited: curves.inherited,
         }
     }
 
@@ -142,14 +142,20 @@ inherited: curves.inherited,
         let each = self.components.into_iter().enumerate();
         let components: Arc<[_]> =
             each.map(|(k, record)| record.restore((&table, k), context)).collect::<Result<_>>()?;
-        let is_plain =
-            |one: &Emulator| !one.response.log && one.omitted.outliers.is_empty();
+        let is_plain = |one: &Emulator| !one.response.log && one.omitted.outliers.is_empty();
         ensure!(
             components.iter().all(is_plain),
             Format,
             "a component has a log or outliers of its own"
         );
         let basis = Basis { responses, loadings };
-        Ok(Curves { runs, outliers: self.outliers.into_owned(), basis, components, errors, inherited: self.inherited.min(size) })
+        Ok(Curves {
+            runs,
+            outliers: self.outliers.into_owned(),
+            basis,
+            components,
+            errors,
+            inherited: self.inherited.min(size),
+        })
     }
 }

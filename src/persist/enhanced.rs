@@ -36,7 +36,9 @@ impl MemberRecord {
             && part.factors.len() == self.noises.len()
             && part.factors.iter().all(|factor| factor.warp == 0.0));
         ensure!(is_sound, Format, "a kernel does not suit gradients");
-        self.noises.iter().try_for_each(|&own| within("a gradient's noise", own, 0.0, 1e101).map(drop))?;
+        self.noises
+            .iter()
+            .try_for_each(|&own| within("a gradient's noise", own, 0.0, 1e101).map(drop))?;
         Ok((Enhancement { hyper, noises: self.noises }, estimates))
     }
 }
@@ -49,7 +51,11 @@ impl EnhancedRecord<'_> {
             noises: own.noises,
         };
         let Derivatives { at_sites, ignored } = &enhanced.derivatives;
-        Self { gradients: at_sites.iter().copied().collect(), ignored: ignored.clone(), members: each.map(member).collect() }
+        Self {
+            gradients: at_sites.iter().copied().collect(),
+            ignored: ignored.clone(),
+            members: each.map(member).collect(),
+        }
     }
 
     pub fn restore(self, observed: Observed) -> Result<Enhanced> {
@@ -59,11 +65,20 @@ impl EnhancedRecord<'_> {
         let at_sites = at_sites
             .filter(|_| is_rising(self.ignored.iter().copied(), shape.1))
             .ok_or_else(|| error!(Format, "the gradients do not match the runs"))?;
-        let members: Vec<_> = self.members.into_iter().map(|one| one.restore(&observed)).collect::<Result<_>>()?;
+        let members: Vec<_> =
+            self.members.into_iter().map(|one| one.restore(&observed)).collect::<Result<_>>()?;
         let scales = |(own, _): &(Enhancement, _)| {
-            Vec::from_iter(own.part().factors.iter().map(|one| Factor { length: 1.0, share: 1.0, ..one.clone() }))
+            Vec::from_iter(own.part().factors.iter().map(|one| Factor {
+                length: 1.0,
+                share: 1.0,
+                ..one.clone()
+            }))
         };
-        ensure!(members.iter().all(|one| scales(one) == scales(&members[0])), Format, "the members have different inputs");
+        ensure!(
+            members.iter().all(|one| scales(one) == scales(&members[0])),
+            Format,
+            "the members have different inputs"
+        );
         let derivatives = Derivatives { at_sites, ignored: self.ignored };
         Enhanced::new(&Exec::new(Some(1), None), observed, derivatives, members)
     }

@@ -203,7 +203,7 @@ pub fn restore(old: Model1) -> Result<Model> {
         index_base,
         curves,
         failed,
-..
+        ..
     } = old;
     // It wrote the default form as `product`.
     settings.to_mut().kernel_form.take_if(|form| *form == Form::Product);
@@ -223,7 +223,9 @@ pub fn restore(old: Model1) -> Result<Model> {
         curves,
         settings,
         warnings,
-        index_base, coarser: None, rows: Default::default(),
+        index_base,
+        coarser: None,
+        rows: Default::default(),
     }
     .restore()?;
     for emulator in &mut model.emulators {

@@ -44,13 +44,15 @@ impl LinkRecord {
             self.kernel.into_iter().map(|part| part.restore(inputs)).collect::<Result<_>>()?;
         let is_plain = parts[0].factors.iter().all(|factor| factor.input + 1 < inputs.len());
         ensure!(is_plain, Format, "a link's first part depends on the level below");
-        self.polynomial.iter().try_for_each(|&own| within("a coefficient's variance", own, 0.0, 1e10).map(drop))?;
+        self.polynomial
+            .iter()
+            .try_for_each(|&own| within("a coefficient's variance", own, 0.0, 1e10).map(drop))?;
         Ok(Link {
             weight: within("a link's weight", self.weight, 0.0, 1.0)?,
             kernel: Kernel { parts },
             slope: within("a link's slope", self.slope, -1e10, 1e10)?,
             slope_variance: within("a slope's variance", self.slope_variance, 0.0, 1e10)?,
-polynomial: self.polynomial,
+            polynomial: self.polynomial,
             carried: within("what a link carries", self.carried, 0.0, 1e100)?,
             noise: within("the noise", self.noise, 0.0, 1e100)?,
         })
@@ -63,7 +65,7 @@ impl LinkedRecord {
             weight: link.weight,
             slope: link.slope,
             slope_variance: link.slope_variance,
-polynomial: link.polynomial,
+            polynomial: link.polynomial,
             carried: link.carried,
             noise: link.noise,
             kernel: link.kernel.parts.iter().map(PartRecord::new).collect(),
@@ -82,7 +84,8 @@ polynomial: link.polynomial,
             rate: within("a link's rate", self.rate, 0.0, 1e10)?,
         };
         let inputs = [&observed.layout.inputs[..], &[Input::unseen("", &[])]].concat();
-        let links = self.links.into_iter().map(|link| link.restore(&inputs)).collect::<Result<_>>()?;
+        let links =
+            self.links.into_iter().map(|link| link.restore(&inputs)).collect::<Result<_>>()?;
         let widening = within("the widening", self.widening, 0.0, 1e100)?;
         Linked::new(&Exec::new(Some(1), None), observed, coarse, (links, widening))
     }

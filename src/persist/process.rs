@@ -212,8 +212,11 @@ impl ProcessRecord {
         check_trend(&self.trend, runs)?;
         let count = self.kernel.len();
         ensure!((1..=MAX_TERMS_OF_A_SUM).contains(&count), Format, "a kernel has {count} parts");
-        let parts: Vec<Part> =
-            self.kernel.into_iter().map(|part| part.restore(&runs.inputs)).collect::<Result<_>>()?;
+        let parts: Vec<Part> = self
+            .kernel
+            .into_iter()
+            .map(|part| part.restore(&runs.inputs))
+            .collect::<Result<_>>()?;
         let inputs =
             |part: &Part| part.factors.iter().map(|factor| factor.input).collect::<Vec<_>>();
         ensure!(

@@ -180,8 +180,8 @@ impl<'a> SurrogateRecord<'a> {
                 founders: cells.cutting.founders,
                 by_groups: cells.locality.by_groups,
             },
-Kind::Enhanced(enhanced) => Self::Enhanced(EnhancedRecord::new(enhanced)),
-Kind::Linked(linked) => Self::Linked(LinkedRecord::new(linked)),
+            Kind::Enhanced(enhanced) => Self::Enhanced(EnhancedRecord::new(enhanced)),
+            Kind::Linked(linked) => Self::Linked(LinkedRecord::new(linked)),
         }
     }
 
@@ -199,8 +199,8 @@ Kind::Linked(linked) => Self::Linked(LinkedRecord::new(linked)),
                 let members = members.into_iter().map(|member| member.restore(&observed));
                 Box::new(Mixture { members: members.collect::<Result<_>>()?, observed })
             }
-Self::Enhanced(record) => Box::new(record.restore(observed)?),
-Self::Linked(record) => Box::new(record.restore(observed, below)?),
+            Self::Enhanced(record) => Box::new(record.restore(observed)?),
+            Self::Linked(record) => Box::new(record.restore(observed, below)?),
             Self::Cells { process, neighbours, blend, order, founders, by_groups } => {
                 check_neighbours(neighbours)?;
                 within("the blend of the cells", blend, 0.0, 1.0)?;
@@ -339,8 +339,8 @@ impl<'a> ModelRecord<'a, OutputRecords<'a>, &'a [Warning]> {
             settings: Cow::Borrowed(&model.settings),
             warnings: &model.warnings,
             index_base: model.index_base as u8,
-coarser: model.levels.coarser.as_ref().map(|coarser| Box::new(Self::new(coarser))),
-rows: model.levels.rows.as_slice().into(),
+            coarser: model.levels.coarser.as_ref().map(|coarser| Box::new(Self::new(coarser))),
+            rows: model.levels.rows.as_slice().into(),
         }
     }
 }
@@ -402,7 +402,12 @@ impl ModelRecord<'_> {
         } else {
             let each = self.outputs.into_iter().enumerate();
             let emulators = each.map(|(output, record)| record.restore((&runs, output), context));
-            Model::of_emulators(emulators.collect::<Result<_>>()?, settings, self.warnings, index_base)
+            Model::of_emulators(
+                emulators.collect::<Result<_>>()?,
+                settings,
+                self.warnings,
+                index_base,
+            )
         };
         let mut model = if let Some(below) = coarser { model.over(below)? } else { model };
         model.levels.rows = self.rows.into_owned();

@@ -99,19 +99,21 @@ fn describe_solver(report: &mut Report, model: &Model) {
 }
 
 /// Adds the rows that each output's fit set aside, filled out with NaN.
-pub(super) fn add_outlier_rows(report: &mut Report, model: &Model, number: impl Fn(usize) -> usize) {
+pub(super) fn add_outlier_rows(
+    report: &mut Report,
+    model: &Model,
+    number: impl Fn(usize) -> usize,
+) {
     let lists = Vec::from_iter(model.emulators.iter().map(|emulator| &emulator.omitted.outliers));
     let most = lists.iter().map(|rows| rows.len()).max().unwrap_or(0);
-    let row =
-        |(i, j): (usize, usize)| lists[j].get(i).map_or(f64::NAN, |&run| number(run) as f64);
+    let row = |(i, j): (usize, usize)| lists[j].get(i).map_or(f64::NAN, |&run| number(run) as f64);
     report.array("outlier_rows", Array2::from_shape_fn((most, lists.len()), row), [None, OUTPUTS]);
 }
 
 /// What was fitted. Where members are averaged, the hyperparameters are the heaviest one's.
 /// Where the outputs share a basis, they are those of its components.
 pub fn describe(model: &Model) -> Report {
-    let mut report =
-        Report::about(&model.runs, model.all_warnings());
+    let mut report = Report::about(&model.runs, model.all_warnings());
     let (each, outputs) = (|| model.fitted().iter(), || model.emulators.iter());
     report.strings("summary", summary(model));
     describe_runs(&mut report, &model.runs);

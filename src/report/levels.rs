@@ -35,9 +35,10 @@ pub fn add_runs(report: &mut Report, model: &Model) -> Result<()> {
 /// A line about the levels below, if there are any.
 pub fn summary(model: &Model) -> Option<String> {
     let levels = model.levels.coarser.as_ref()?.each_level();
-    let each = levels.iter().enumerate().map(|(level, one)| {
-        format!("{} at fidelity {level}", counted(one.runs.x.nrows(), "run"))
-    });
+    let each = levels
+        .iter()
+        .enumerate()
+        .map(|(level, one)| format!("{} at fidelity {level}", counted(one.runs.x.nrows(), "run")));
     let below = each.collect::<Vec<_>>().join(" and ");
     Some(format!("Those are at fidelity {}, over {below}.", levels.len()))
 }
@@ -46,9 +47,9 @@ pub fn summary(model: &Model) -> Option<String> {
 pub fn make_up(model: &Model, output: usize) -> Option<String> {
     let Kind::Linked(linked) = model.emulators[output].surrogate.kind() else { return None };
     let below = &model.levels.coarser.as_ref()?.emulators[output];
-    let error = below.expected_error.map_or(String::new(), |error| {
-        format!(", whose own errors are about {}", rough(error))
-    });
+    let error = below
+        .expected_error
+        .map_or(String::new(), |error| format!(", whose own errors are about {}", rough(error)));
     let links = counted(linked.links().count(), "link");
     Some(format!("an average of {links} to the level below{error}"))
 }

@@ -79,7 +79,8 @@ impl Joint for Covariances<'_> {
     }
 
     fn covariance(&self, exec: &Exec) -> Result<Matrix> {
-        let (count, prior) = (self.points.nrows(), Correlations::new(&self.kernel, self.points.view())?);
+        let (count, prior) =
+            (self.points.nrows(), Correlations::new(&self.kernel, self.points.view())?);
         let mut covariance = Matrix::zeros(padded(count), padded(count))?;
         fill_correlations(exec, &self.kernel, &prior, (0, count), &mut covariance)?;
         for (scale, matrix) in self.corrections() {

@@ -192,7 +192,8 @@ pub fn moments(dense: &impl Dense, exec: &Exec, include_noise: bool, all: Block)
     let gradients = all.gradients.mean.is_some() || all.gradients.sd.is_some();
     let wanted = Wanted { variance: all.is_uncertain(), gradients };
     let noise = dense.processes().into_iter().map(|one| one.estimates.weight * one.estimates.noise);
-    let (noise, each) = (if include_noise { noise.sum() } else { 0.0 }, dense.work(wanted.variance));
+    let (noise, each) =
+        (if include_noise { noise.sum() } else { 0.0 }, dense.work(wanted.variance));
     exec.plan(each * all.points.nrows() as f64);
     for part in all.pieces(chunk(dense, wanted)) {
         let (placed, work) =
@@ -226,7 +227,11 @@ pub fn joint<D: Dense>(
 }
 
 /// The variance of each sum, less any part of the prior that [`Dense::prior`] lacks.
-pub fn sum_variances<D: Dense>(dense: &D, exec: &Exec, (points, weights): Sums) -> Result<Vec<f64>> {
+pub fn sum_variances<D: Dense>(
+    dense: &D,
+    exec: &Exec,
+    (points, weights): Sums,
+) -> Result<Vec<f64>> {
     let (solved, count, wanted) = (dense.solved(), weights.cols(), Wanted::default());
     let room = |one: &&Solved| Matrix::zeros(count, padded(one.cholesky.order()));
     let mut sums = solved.iter().map(room).collect::<Result<Vec<_>>>()?;

@@ -57,7 +57,8 @@ impl Enhanced {
         processes: Vec<(Enhancement, Estimates)>,
     ) -> Result<Self> {
         let (factors, inputs) = (&processes[0].0.part().factors, observed.layout.inputs.len());
-        let observations = Observations::new(&observed, derivatives.at_sites.view(), factors, observed.size())?;
+        let observations =
+            Observations::new(&observed, derivatives.at_sites.view(), factors, observed.size())?;
         ensure!(
             observations.size() <= 2 * MAX_OBSERVATIONS,
             TooLarge,
@@ -71,9 +72,14 @@ impl Enhanced {
                     None => process.hyper.raise_floor(observations.size())?,
                 }
             };
-            let solved = Solved::new((estimates.weight, estimates.variance()), cholesky, &observations.means())?;
+            let solved = Solved::new(
+                (estimates.weight, estimates.variance()),
+                cholesky,
+                &observations.means(),
+            )?;
             check_finite(solved.weights.column(0))?;
-            let level: f64 = observations.blocks().map(|block| solved.weights[(block.start, 0)]).sum();
+            let level: f64 =
+                observations.blocks().map(|block| solved.weights[(block.start, 0)]).sum();
             let trend = Trend::known(vec![vec![]], vec![MEAN_VARIANCE * level], inputs);
             let trend = Trend { estimated: vec![0], ..trend };
             Ok(Conditioned { process, estimates, trend, solved, left_out: OnceCell::new() })
@@ -97,11 +103,21 @@ impl Enhanced {
 
     /// The same processes, given runs and sites that start with its own, and a row of derivatives
     /// for each site. Those that it has are kept.
-    pub fn with_runs(&self, exec: &Exec, observed: Observed, mut at_sites: Array2<f64>) -> Result<Self> {
+    pub fn with_runs(
+        &self,
+        exec: &Exec,
+        observed: Observed,
+        mut at_sites: Array2<f64>,
+    ) -> Result<Self> {
         let Derivatives { at_sites: old, ignored } = &self.derivatives;
         at_sites.slice_mut(s![..old.nrows(), ..]).assign(old);
         ignored.iter().for_each(|&k| at_sites.column_mut(k).fill(f64::NAN));
-        Self::new(exec, observed, Derivatives { at_sites, ignored: ignored.clone() }, self.members())
+        Self::new(
+            exec,
+            observed,
+            Derivatives { at_sites, ignored: ignored.clone() },
+            self.members(),
+        )
     }
 
     /// [`Observations::leave_out`] of one process.
@@ -114,10 +130,21 @@ impl Enhanced {
 
     /// The sum of a process's correlations at a point, times some coefficients. Its gradient is added
     /// to `gradient`, unless that is empty.
-    fn sum(&self, m: usize, x: ArrayView1<f64>, coefficients: &Matrix, gradient: &mut [f64]) -> f64 {
+    fn sum(
+        &self,
+        m: usize,
+        x: ArrayView1<f64>,
+        coefficients: &Matrix,
+        gradient: &mut [f64],
+    ) -> f64 {
         let part = self.members[m].process.part();
         let mut own: Values = smallvec::smallvec![0.0; gradient.len().min(part.factors.len())];
-        let sum = self.observations.sum(part, &coordinates(&part.factors, x), coefficients.column(0), &mut own);
+        let sum = self.observations.sum(
+            part,
+            &coordinates(&part.factors, x),
+            coefficients.column(0),
+            &mut own,
+        );
         for (factor, slope) in part.factors.iter().zip(own) {
             gradient[factor.input] += slope * stretch(factor, x);
         }
@@ -142,18 +169,32 @@ impl Dense for Enhanced {
 
     fn covariances(&self, m: usize, (points, i): (&Array2<f64>, usize), out: &mut Matrix) -> f64 {
         let part = self.members[m].process.part();
-        self.observations.correlations(part, &coordinates(&part.factors, points.row(i)), out.column_mut(0));
+        self.observations.correlations(
+            part,
+            &coordinates(&part.factors, points.row(i)),
+            out.column_mut(0),
+        );
         1.0 + MEAN_VARIANCE
     }
 
-    fn add_slopes(&self, m: usize, (points, i): (&Array2<f64>, usize), c: &Matrix, out: &mut [f64]) {
+    fn add_slopes(
+        &self,
+        m: usize,
+        (points, i): (&Array2<f64>, usize),
+        c: &Matrix,
+        out: &mut [f64],
+    ) {
         self.sum(m, points.row(i), c, out);
     }
 
     fn prior(&self, points: &Array2<f64>) -> Result<Prior> {
-        let scaled = |one: &Conditioned| Part { weight: one.solved.weight * one.solved.scale, ..one.process.part().clone() };
+        let scaled = |one: &Conditioned| Part {
+            weight: one.solved.weight * one.solved.scale,
+            ..one.process.part().clone()
+        };
         let kernel = Kernel { parts: self.members.iter().map(scaled).collect() };
-        let terms = Matrix::from_fn(points.nrows(), 1, |_, _| (MEAN_VARIANCE * kernel.at_zero()).sqrt())?;
+        let terms =
+            Matrix::from_fn(points.nrows(), 1, |_, _| (MEAN_VARIANCE * kernel.at_zero()).sqrt())?;
         Ok(Prior { points: copy(points.view())?, kernel, terms })
     }
 }
@@ -165,7 +206,12 @@ impl Surrogate for Enhanced {
 
     fn processes(&self) -> Vec<Process<'_>> {
         let each = self.members.iter();
-        each.map(|one| Process { hyper: &one.process.hyper, trend: &one.trend, estimates: one.estimates }).collect()
+        each.map(|one| Process {
+            hyper: &one.process.hyper,
+            trend: &one.trend,
+            estimates: one.estimates,
+        })
+        .collect()
     }
 
     fn kind(&self) -> Kind<'_> {
@@ -174,7 +220,10 @@ impl Surrogate for Enhanced {
 
     fn quick_mean(&self, x: ArrayView1<f64>) -> Option<f64> {
         let each = self.members.iter().enumerate();
-        Some(each.map(|(m, one)| one.solved.weight * self.sum(m, x, &one.solved.weights, &mut [])).sum())
+        Some(
+            each.map(|(m, one)| one.solved.weight * self.sum(m, x, &one.solved.weights, &mut []))
+                .sum(),
+        )
     }
 
     fn moments(&self, exec: &Exec, include_noise: bool, block: Block) -> Result<()> {
@@ -188,15 +237,24 @@ impl Surrogate for Enhanced {
     }
 
     /// A run's gradient goes with its value.
-    fn leave_out(&self, exec: &Exec, include_noise: bool, by_site: bool) -> Result<Vec<(f64, f64)>> {
-        let each = (0..self.members.len()).map(|m| self.left_out(exec, m)).collect::<Result<Vec<_>>>()?;
+    fn leave_out(
+        &self,
+        exec: &Exec,
+        include_noise: bool,
+        by_site: bool,
+    ) -> Result<Vec<(f64, f64)>> {
+        let each =
+            (0..self.members.len()).map(|m| self.left_out(exec, m)).collect::<Result<Vec<_>>>()?;
         let (observed, solved) = (&self.observed, self.solved());
         let starts = Vec::from_iter(self.observations.blocks().map(|block| block.start));
         let noise = self.members.iter().map(|one| one.estimates.weight * one.estimates.noise);
         let noise = if include_noise { noise.sum() } else { 0.0 };
         let predict = |(run, &site): (usize, &usize)| {
             let (mean, variance) = mix(&solved, |m| {
-                let (nugget, own) = (self.members[m].process.hyper.nugget, (each[m].0[starts[site]], each[m].1[site]));
+                let (nugget, own) = (
+                    self.members[m].process.hyper.nugget,
+                    (each[m].0[starts[site]], each[m].1[site]),
+                );
                 let (mean, variance) = left_out_run((observed, nugget), run, own, by_site);
                 (mean, solved[m].scale * variance)
             });
@@ -220,7 +278,11 @@ impl Surrogate for Enhanced {
         Some(share * dense::misfit(&self.members[0].solved, &self.observations.means()))
     }
 
-    fn joint<'a>(&'a self, exec: &Exec, points: ArrayView2<'a, f64>) -> Result<Box<dyn Joint + 'a>> {
+    fn joint<'a>(
+        &'a self,
+        exec: &Exec,
+        points: ArrayView2<'a, f64>,
+    ) -> Result<Box<dyn Joint + 'a>> {
         Ok(Box::new(dense::joint(self, exec, (&copy(points)?, points.nrows()))?))
     }
 

@@ -56,7 +56,8 @@ impl Sample<'_> {
     pub fn assemble(&self, basis: Basis, components: Vec<Emulator>) -> Result<Curves> {
         let (runs, outliers, errors) =
             (self.runs.clone(), self.without.into(), Errors::none(0, 1)?);
-        let mut curves = Curves { runs, outliers, basis, components: components.into(), errors, inherited: 0 };
+        let mut curves =
+            Curves { runs, outliers, basis, components: components.into(), errors, inherited: 0 };
         curves.errors = curves.measure(self.exec)?;
         Ok(curves)
     }

@@ -37,7 +37,8 @@ pub fn may_share_basis(settings: &FitSettings, outputs: usize) -> bool {
         && settings.noise != NoiseChoice::None
         && settings.noise_variance.is_none()
         && settings.nugget.is_none();
-    settings.gradients.is_none() && settings.components.map_or(is_free && outputs >= LEAST_OUTPUTS, |count| count > 0)
+    settings.gradients.is_none()
+        && settings.components.map_or(is_free && outputs >= LEAST_OUTPUTS, |count| count > 0)
 }
 
 /// Refuses settings that have a meaning for outputs, and none for components.

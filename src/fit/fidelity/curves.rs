@@ -34,13 +34,18 @@ fn centred(values: impl Iterator<Item = f64>) -> (Vec<f64>, f64) {
 /// The response of each output, or none if the runs lack the logs that the level below took. Its
 /// scale is the coarse one, times the slope between the levels at that output over the common slope.
 /// A slope is shrunk to the common one by as much as chance explains their spread.
-fn responses(below: &Curves, (runs, rows): (&Runs, &[usize]), scores: &Matrix) -> Option<Vec<Response>> {
+fn responses(
+    below: &Curves,
+    (runs, rows): (&Runs, &[usize]),
+    scores: &Matrix,
+) -> Option<Vec<Response>> {
     let (mut responses, mut sums) = (Vec::new(), Vec::new());
     for (j, &coarse) in below.basis.responses.iter().enumerate() {
         let y = runs.values(j, rows);
         let (own, centre) = centred(y.iter().map(|&y| Response::modelled(coarse.log, y)));
         let is_flat = y.iter().all(|&value| is_rounding(value, y[0]));
-        let z = (0..rows.len()).map(|i| below.basis.loadings.view().row(j).dot(&scores.view().row(i)));
+        let z =
+            (0..rows.len()).map(|i| below.basis.loadings.view().row(j).dot(&scores.view().row(i)));
         let (z, own) = (centred(z).0, Vec::from_iter(own.iter().map(|y| y / coarse.scale)));
         if !(is_flat || dot(&own, &own) < 1e100) {
             return None;
@@ -55,7 +60,10 @@ fn responses(below: &Curves, (runs, rows): (&Runs, &[usize]), scores: &Matrix) -
     let gap = |&[zz, zy, yy]: &[f64; 3]| {
         (zy / zz / common - 1.0, (yy - zy * zy / zz).max(0.0) / (freedom * zz * common * common))
     };
-    let spread = sums.iter().filter(|one| one[0] > 0.0).map(|one| one[0] * (gap(one).0.powi(2) - gap(one).1));
+    let spread = sums
+        .iter()
+        .filter(|one| one[0] > 0.0)
+        .map(|one| one[0] * (gap(one).0.powi(2) - gap(one).1));
     let spread = spread.sum::<f64>() / total(0);
     for (response, (gap, variance)) in responses.iter_mut().zip(sums.iter().map(gap)) {
         let ratio = 1.0 + gap * spread / (spread + variance);
@@ -68,7 +76,12 @@ fn responses(below: &Curves, (runs, rows): (&Runs, &[usize]), scores: &Matrix) -
 
 /// A basis with the leading principal components of what it leaves of some rows. One is added if it
 /// holds more than the `known` variance that the level below also leaves out, and a fair share.
-fn enlarged(exec: &Exec, basis: Basis, (runs, rows): (&Runs, &[usize]), known: f64) -> Result<Basis> {
+fn enlarged(
+    exec: &Exec,
+    basis: Basis,
+    (runs, rows): (&Runs, &[usize]),
+    known: f64,
+) -> Result<Basis> {
     /// The least share of what is left that a shape must hold.
     const NOTABLE: f64 = 0.01;
     let mut rows = rows.to_vec();
@@ -81,7 +94,8 @@ fn enlarged(exec: &Exec, basis: Basis, (runs, rows): (&Runs, &[usize]), known: f
     let mut gram = Matrix::zeros(count, count)?;
     add_product(gram.view_mut(), 1.0, left.view().t(), left.view());
     let (values, vectors) = symmetric_eigen(gram.view())?;
-    let least = (NOTABLE * values.sum()).max(known * count as f64).max(1e-13 * squares.iter().sum::<f64>());
+    let least =
+        (NOTABLE * values.sum()).max(known * count as f64).max(1e-13 * squares.iter().sum::<f64>());
     // Half the runs are left to show what the shapes miss.
     let most = MOST_ADDED.min((count - 1) / 2).min(MAX_COMPONENTS - size);
     let added = values.iter().filter(|&&value| value > least).count().min(most);
@@ -89,7 +103,8 @@ fn enlarged(exec: &Exec, basis: Basis, (runs, rows): (&Runs, &[usize]), known: f
     loadings.view_mut().slice_move(s![.., ..size]).assign(&basis.loadings.view());
     for k in 0..added {
         let mut shape = vec![0.0; outputs];
-        (0..count).for_each(|i| add_scaled(&mut shape, vectors[(i, count - 1 - k)], left.column(i)));
+        (0..count)
+            .for_each(|i| add_scaled(&mut shape, vectors[(i, count - 1 - k)], left.column(i)));
         orthogonalize(&loadings, size + k, &mut shape);
         add_scaled(loadings.column_mut(size + k), dot(&shape, &shape).sqrt().recip(), &shape);
     }
@@ -126,7 +141,11 @@ pub fn link_curves(
 ) -> Result<(Option<Curves>, Vec<Warning>)> {
     let is_sought = settings.outliers == Outliers::Auto && !settings.is_textbook();
     let mut outliers = runs.failed(0..runs.outputs.len());
-    outliers.extend(if is_sought { sentinels(exec, runs, &FitSettings::default())? } else { Vec::new() });
+    outliers.extend(if is_sought {
+        sentinels(exec, runs, &FitSettings::default())?
+    } else {
+        Vec::new()
+    });
     outliers.sort_unstable();
     outliers.dedup();
     let rows = rows_without(&outliers, runs.x.nrows());
@@ -140,15 +159,22 @@ pub fn link_curves(
     let mut scores = zeros(rows.len(), basis.size())?;
     scores.assign(&basis.project(exec, (runs, &rows))?.0);
     let table = score_table(runs, &rows, scores)?;
-    let of_scores = FitSettings { transform: Transform::None, outliers: Outliers::Keep, gradients: None, ..settings.clone() };
+    let of_scores = FitSettings {
+        transform: Transform::None,
+        outliers: Outliers::Keep,
+        gradients: None,
+        ..settings.clone()
+    };
     let components: Vec<Emulator> = exec.map(1e9 * basis.size() as f64, 0..basis.size(), |k| {
         let own = below.components.get(k);
-        let coarse = own.unwrap_or_else(|| &below.components[likest(&predicted, table.y.column(k))]);
+        let coarse =
+            own.unwrap_or_else(|| &below.components[likest(&predicted, table.y.column(k))]);
         Ok(link_one(exec, (&table, k), (&of_scores, index_base), coarse)?.0)
     })?;
     let variance = |one: &&Emulator| table.y.column(one.output).var(0.0);
     let (linked, apart): (Vec<_>, Vec<_>) = components.iter().partition(|one| is_linked(one));
-    let is_doubtful = apart.iter().map(variance).sum::<f64>() > 0.1 * linked.iter().map(variance).sum::<f64>()
+    let is_doubtful = apart.iter().map(variance).sum::<f64>()
+        > 0.1 * linked.iter().map(variance).sum::<f64>()
         || basis.size() > below.basis.size();
     let (errors, components) = (Errors::none(0, 1)?, components.into());
     let curves = Curves { runs: runs.clone(), outliers, basis, components, errors, inherited: 0 };

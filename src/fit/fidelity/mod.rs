@@ -7,7 +7,7 @@ mod sampler;
 
 use super::observe::Task;
 use super::output::Fit;
-use super::{FitSettings, emulate, outliers, trend, warnings};
+use super::{FitSettings, emulate, fit_one, outliers, trend, warnings};
 use crate::curves::rows_without;
 use crate::data::Runs;
 use crate::emulator::{Emulator, Omitted};
@@ -16,6 +16,7 @@ use crate::numeric::exec::Exec;
 use crate::surrogate::{Kind, MAX_LINKED_SITES};
 use crate::warning::{Warning, warning};
 pub use curves::{link_curves, remeasure};
+use ndarray::Axis;
 use relation::Relation;
 use std::sync::Arc;
 
@@ -27,10 +28,41 @@ pub fn is_linked(emulator: &Emulator) -> bool {
     matches!(emulator.surrogate.kind(), Kind::Linked(_))
 }
 
-/// Whether a level is better off alone, given its expected error then as a multiple of that with the
-/// link. A fit to few runs may flatter itself without limit, and a link is as good as it by then.
-fn is_better_alone(ratio: f64, related: f64, (sites, inputs): (usize, usize)) -> bool {
-    if related < 0.97 { sites >= 10 && ratio < 2.0 } else { sites >= 10 + 4 * inputs && ratio < 0.5 }
+/// The RMS error of fresh fits to four fifths of some rows, at the other fifth.
+fn refitted_error(exec: &Exec, task: &Task, rows: &[usize]) -> Result<f64> {
+    const FOLDS: usize = 5;
+    let (Task { runs, output, settings, .. }, mut sum) = (*task, 0.0_f64);
+    for fold in 0..FOLDS {
+        let (out, kept): (Vec<usize>, Vec<_>) =
+            rows.iter().partition(|&&row| runs.site_of_run[row] % FOLDS == fold);
+        let [x, y] = [&runs.x, &runs.y].map(|all| all.select(Axis(0), &kept));
+        let part = Arc::new(Runs::new(x.view(), y.view(), &runs.columns())?);
+        let fitted = fit_one(exec, (&part, output), &settings.of_rows(runs.y.dim(), &kept)?)?;
+        let means = fitted.means(exec, runs.x.select(Axis(0), &out).view())?;
+        sum = means.iter().zip(runs.values(output, &out)).fold(sum, |sum, (a, b)| sum.hypot(a - b));
+    }
+    Ok(sum / (rows.len() as f64).sqrt())
+}
+
+/// Whether a level is better off alone than with a link of some expected error, which is in no doubt
+/// if it is `related` in nearly every draw.
+fn is_better_alone(
+    exec: &Exec,
+    (task, alone): (&Task, &Emulator),
+    linked: f64,
+    related: f64,
+) -> Result<bool> {
+    /// With fewer sites a link is as good as a fit alone, even if it ignores the level below. With
+    /// more than the second, a fit's own account of its error can be trusted.
+    const SITES: (usize, usize) = (10, 200);
+    let (sites, claimed) =
+        (alone.surrogate.observed().size(), alone.expected_error.unwrap_or(f64::MAX));
+    Ok(match sites {
+        _ if sites < SITES.0 => false,
+        _ if related < 0.97 => claimed < 2.0 * linked,
+        _ if claimed > 0.5 * linked || sites > SITES.1 => claimed <= 0.5 * linked,
+        _ => refitted_error(exec, task, &alone.omitted.kept(task.runs.x.nrows()))? < linked,
+    })
 }
 
 /// The emulator of one output: linked to that of the level below, or else of its own runs alone if
@@ -45,7 +77,11 @@ pub fn link_one(
     let (sites, plain) = (runs.subset(&rows)?.sites.nrows(), relation::settings(settings));
     let fit_alone = |settings| {
         let trend = &trend::shared_trend(exec, runs, settings)?.0;
-        emulate(Fit { exec, task: Task { runs, output, settings, trend, index_base }, earlier: None })
+        emulate(Fit {
+            exec,
+            task: Task { runs, output, settings, trend, index_base },
+            earlier: None,
+        })
     };
     let mut alone = (sites >= LEAST_SITES).then(|| fit_alone(&plain)).transpose()?;
     let is_plain = runs.is_constant(output) || coarse.is_constant() || sites > MAX_LINKED_SITES;
@@ -60,14 +96,13 @@ pub fn link_one(
         let omitted = Omitted { outliers, redundant: Vec::new(), failed: runs.failed([output]) };
         Relation::fit(exec, &task, (coarse, own), omitted)
     })?;
-    let is_better = |(alone, _): &(Emulator, _)| {
-        let errors = alone.expected_error.zip(emulator.expected_error);
-        errors.is_some_and(|(a, b)| is_better_alone(a / b, related, (sites, runs.inputs.len())))
-    };
-    if let Some(alone) = alone.filter(is_better) {
+    if let Some((alone, linked)) = alone.zip(emulator.expected_error)
+        && is_better_alone(exec, (&task, &alone.0), linked, related)?
+    {
         return Ok(alone);
     }
-    let warnings = warnings::about_assisted(exec, &emulator, (error, "the coarser ones"), index_base)?;
+    let warnings =
+        warnings::about_assisted(exec, &emulator, (error, "the coarser ones"), index_base)?;
     Ok((emulator, warnings))
 }
 
@@ -78,7 +113,8 @@ pub fn link_each(
     (settings, index_base): (&FitSettings, usize),
     coarse: &[Emulator],
 ) -> Result<(Vec<Emulator>, Vec<Warning>)> {
-    let link = |coarse: &Emulator| link_one(exec, (runs, coarse.output), (settings, index_base), coarse);
+    let link =
+        |coarse: &Emulator| link_one(exec, (runs, coarse.output), (settings, index_base), coarse);
     let (emulators, more): (Vec<_>, Vec<_>) =
         exec.map(1e9 * (coarse.len() - 1) as f64, coarse, link)?.into_iter().unzip();
     let apart = emulators.iter().filter(|one| !is_linked(one) && !one.is_constant());
@@ -95,8 +131,3 @@ fn unused(runs: &Runs, outputs: &str) -> Warning {
     };
     warning!(Setup, "the model of {outputs} at this fidelity ignores the coarser runs: {reason}")
 }
-pub fn knob(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter(|v| v.0.starts_with("K_")).map(|(a, b)| (a[2..].to_string(), b.parse().unwrap())).collect());
-    ALL.iter().find(|v| v.0 == name).map_or(default, |v| v.1)
-}
-

@@ -71,12 +71,16 @@ pub struct Prior {
 impl Prior {
     pub fn new(observed: &Observed, coarse: &Coarse, unit_slope: Option<f64>) -> Self {
         let (mut inputs, process) = (observed.layout.inputs.clone(), coarsest(&*coarse.surrogate));
-        inputs.iter_mut().zip(&coarse.surrogate.observed().layout.inputs).for_each(|(own, below)| own.cover(below));
+        inputs
+            .iter_mut()
+            .zip(&coarse.surrogate.observed().layout.inputs)
+            .for_each(|(own, below)| own.cover(below));
         let mut borrowed = process.hyper.kernel.clone();
         let variance = process.estimates.fitted_variance.clamp(1e-30, 1e12);
         borrowed.parts.iter_mut().for_each(|part| part.weight *= variance);
         let factor = |k: usize| {
-            let mut logs = borrowed.parts[0].factors.iter().filter(|one| one.scale.knee().is_some());
+            let mut logs =
+                borrowed.parts[0].factors.iter().filter(|one| one.scale.knee().is_some());
             let is_log = inputs[k].low > 0.0 && logs.any(|one| one.input == k);
             if is_log { Factor::logarithmic(k, &inputs[k]) } else { Factor::new(k, &inputs[k]) }
         };
@@ -133,30 +137,50 @@ impl Prior {
         let shared = factors.iter().map(|factor| Factor { share, ..factor.clone() }).collect();
         let profile = if uniform(smoothness) < 0.5 { Profile::Gaussian } else { Profile::Matern52 };
         let borrowed = size(at[BORROWED[0]], 0.5, 1.5).map(|sd| {
-            let (mut kernel, stretch) = (self.borrowed.clone(), (0.1 + 0.25 * at[BORROWED[1]]).exp());
+            let (mut kernel, stretch) =
+                (self.borrowed.clone(), (0.1 + 0.25 * at[BORROWED[1]]).exp());
             let all = kernel.parts.iter_mut().flat_map(|part| &mut part.factors);
             all.for_each(|factor| factor.length *= stretch);
             (sd, kernel)
         });
-        let bent = size(at[BENT[0]], if self.is_polynomial { 0.9 } else { 0.7 }, 2.0).filter(|_| is_related).map(|sd| {
-            let (length, stretch) = ((0.6 * at[BENT[1]]).exp().clamp(0.02, 1e3), (1.0 + at[BENT[2]].max(-1.0)).exp());
-            let in_x = factors.iter().filter(|_| at[BENT[2]] < 0.5);
-            let in_x = in_x.map(|factor| Factor { length: stretch * factor.length, ..factor.clone() });
-            let all = in_x.chain([Factor { length, ..self.regressor.clone() }]).collect();
-            (sd, varying_by(1.0, Profile::Gaussian, all))
-        });
+        let bent = size(at[BENT[0]], if self.is_polynomial { 0.9 } else { 0.7 }, 2.0)
+            .filter(|_| is_related)
+            .map(|sd| {
+                let (length, stretch) = (
+                    (0.6 * at[BENT[1]]).exp().clamp(0.02, 1e3),
+                    (1.0 + at[BENT[2]].max(-1.0)).exp(),
+                );
+                let in_x = factors.iter().filter(|_| at[BENT[2]] < 0.5);
+                let in_x =
+                    in_x.map(|factor| Factor { length: stretch * factor.length, ..factor.clone() });
+                let all = in_x.chain([Factor { length, ..self.regressor.clone() }]).collect();
+                (sd, varying_by(1.0, Profile::Gaussian, all))
+            });
 
         let (plain, linear) = if self.is_polynomial { (0.05, 0.05) } else { (0.4, 0.25) };
-        let degree = [plain, plain + linear].iter().filter(|&&least| uniform(at[POLYNOMIAL[0]]) > least).count();
+        let degree = [plain, plain + linear]
+            .iter()
+            .filter(|&&least| uniform(at[POLYNOMIAL[0]]) > least)
+            .count();
         let each = (1.5 * uniform(at[POLYNOMIAL[1]])).powi(2) / factors.len().max(1) as f64;
         let polynomial = [1, 2].map(|least| if degree >= least { each } else { 0.0 });
         let is_needed = degree == 0 && borrowed.is_none() && bent.is_none();
-        let absent = if is_needed { 0.1 } else if self.is_polynomial { 0.9 } else { 0.5 };
-        let own = (size(sd, absent, 2.0).unwrap_or(0.0).max(1e-8), varying_by(1.0, profile, shared));
+        let absent = if is_needed {
+            0.1
+        } else if self.is_polynomial {
+            0.9
+        } else {
+            0.5
+        };
+        let own =
+            (size(sd, absent, 2.0).unwrap_or(0.0).max(1e-8), varying_by(1.0, profile, shared));
 
         let terms = [Some(own), borrowed, bent].map(|term| term.map(|(sd, one)| (sd * sd, one)));
         let parts = terms.iter().flatten().flat_map(|(factor, kernel)| {
-            kernel.parts.iter().map(move |part| Part { weight: factor * part.weight, ..part.clone() })
+            kernel
+                .parts
+                .iter()
+                .map(move |part| Part { weight: factor * part.weight, ..part.clone() })
         });
         let noise = |absent| size(at[NOISE], absent, 1.0).map_or(0.0, |sd| sd * sd);
         let link = Link {
@@ -164,7 +188,7 @@ impl Prior {
             kernel: Kernel { parts: parts.collect() },
             slope,
             slope_variance,
-polynomial,
+            polynomial,
             carried: if is_related { (0.8 * at[CARRIED] - 1.0).exp() } else { 0.0 },
             noise: self.noiseless.map_or(1.0, noise),
         };

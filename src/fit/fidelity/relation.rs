@@ -29,14 +29,18 @@ const WIDENING: f64 = 1.5;
 pub fn settings(given: &FitSettings) -> FitSettings {
     let is_noisy = given.nugget.is_some_and(|nugget| nugget > 0.0);
     FitSettings {
-        transform: if given.is_textbook() && given.transform == Transform::Auto { Transform::None } else { given.transform },
+        transform: if given.is_textbook() && given.transform == Transform::Auto {
+            Transform::None
+        } else {
+            given.transform
+        },
         outliers: if given.is_textbook() { crate::fit::Outliers::Keep } else { given.outliers },
         noise: if is_noisy { NoiseChoice::Estimate } else { given.noise },
         nugget: given.nugget.filter(|_| !is_noisy),
         noise_variance: given.noise_variance.clone(),
         seed: given.seed,
-gradients: given.gradients.clone(),
-failed_runs: given.failed_runs,
+        gradients: given.gradients.clone(),
+        failed_runs: given.failed_runs,
         ..FitSettings::default()
     }
 }
@@ -89,7 +93,8 @@ impl Draws {
     /// Points whose coordinates are each those of some coarse or fine site.
     fn probes(&self) -> Array2<f64> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-        let (own, below) = (&self.observed.layout.sites, &self.coarse.surrogate.observed().layout.sites);
+        let (own, below) =
+            (&self.observed.layout.sites, &self.coarse.surrogate.observed().layout.sites);
         Array2::from_shape_fn((PROBES, own.ncols()), |(_, k)| {
             let site = random.random_range(0..own.nrows() + below.nrows());
             if site < own.nrows() { own[(site, k)] } else { below[(site - own.nrows(), k)] }
@@ -98,7 +103,8 @@ impl Draws {
 
     /// A few links whose average has nearly the mean and the variance of that of all the draws.
     fn few(&self, exec: &Exec) -> Result<Vec<Link>> {
-        let average = |links| Linked::new(exec, self.sampled.clone(), self.coarse.clone(), (links, 1.0));
+        let average =
+            |links| Linked::new(exec, self.sampled.clone(), self.coarse.clone(), (links, 1.0));
         let (mut links, first) = (self.links.clone(), average(self.links.clone())?);
         for (link, square) in links.iter_mut().zip(first.mean_square_slopes()) {
             // Runs where z is in doubt may show that the level below is surer than it should be.
@@ -106,9 +112,11 @@ impl Draws {
         }
         let each = average(links.clone())?.each(exec, self.probes().view())?;
         let steps = (4096 / self.observed.size()).clamp(1, MOST_LINKS);
-        let mut few = Vec::from_iter(herd(&each, steps).into_iter().zip(links).filter_map(|(times, link)| {
-            (times > 0).then(|| Link { weight: times as f64 / steps as f64, ..link })
-        }));
+        let mut few = Vec::from_iter(herd(&each, steps).into_iter().zip(links).filter_map(
+            |(times, link)| {
+                (times > 0).then(|| Link { weight: times as f64 / steps as f64, ..link })
+            },
+        ));
         few.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         Ok(few)
     }
@@ -125,17 +133,22 @@ fn herd(each: &[Vec<(f64, f64)>], steps: usize) -> Vec<usize> {
         let mut means = Vec::from_iter(each.iter().map(|one| one[i].0));
         means.sort_unstable_by(f64::total_cmp);
         let trim = means.len() / 3;
-        let mean = means[trim..means.len() - trim].iter().sum::<f64>() / (means.len() - 2 * trim) as f64;
+        let mean =
+            means[trim..means.len() - trim].iter().sum::<f64>() / (means.len() - 2 * trim) as f64;
         let square = |one: &Vec<(f64, f64)>| one[i].1 + (one[i].0 - mean).powi(2);
         let variance = (each.iter().map(square).sum::<f64>() / count).max(1e-100);
         for (gaps, one) in gaps.iter_mut().zip(each) {
-            gaps.extend([(one[i].0 - mean) / variance.sqrt(), VARIANCE * (square(one) / variance - 1.0)]);
+            gaps.extend([
+                (one[i].0 - mean) / variance.sqrt(),
+                VARIANCE * (square(one) / variance - 1.0),
+            ]);
         }
     }
     let (mut times, mut sum) = (vec![0; each.len()], vec![0.0; gaps[0].len()]);
     for _ in 0..steps {
         let cost = |m: usize| 2.0 * dot(&sum, &gaps[m]) + dot(&gaps[m], &gaps[m]);
-        let best = (0..each.len()).min_by(|&a, &b| cost(a).total_cmp(&cost(b))).expect("there are draws");
+        let best =
+            (0..each.len()).min_by(|&a, &b| cost(a).total_cmp(&cost(b))).expect("there are draws");
         times[best] += 1;
         add_scaled(&mut sum, 1.0, &gaps[best]);
     }
@@ -166,8 +179,11 @@ impl Relation {
         let rows = omitted.kept(runs.x.nrows());
         let on = |log| Draws::new(exec, (task, &rows), (below, alone), log);
         let mut draws = on(settings.transform == Transform::Log)?;
+        // A coarse run at zero or below says that the output may get there too.
+        let mut coarse = below.surrogate.observed().values.iter();
         let may_log = settings.transform == Transform::Auto
             && (below.response.log || alone.is_some_and(|alone| alone.response.log))
+            && coarse.all(|&value| below.response.output(value) > 0.0)
             && settings.noise_variance.is_none()
             && runs.values(output, &rows).iter().all(|&y| y > 1e-290);
         if let Some(logs) = may_log.then(|| on(true)).transpose()?
@@ -186,11 +202,13 @@ impl Relation {
         let slope_below = below.surrogate.observed().assumed.log_slope.exp();
         let latent_below = below.expected_error.map_or(0.0, |error| error / slope_below);
         let noise_below = below.surrogate.typical_noise();
-        let carried = (linked.mean_square_slope() * (latent_below.powi(2) - noise_below).max(0.0)).sqrt();
+        let carried =
+            (linked.mean_square_slope() * (latent_below.powi(2) - noise_below).max(0.0)).sqrt();
         let error = latent.max(carried);
         let natural = natural.max(carried * response.log_slope(values).exp());
         let searched = runs.sites.nrows();
-        let mut emulator = Emulator::new((runs, output), (response, Box::new(linked)), omitted, searched);
+        let mut emulator =
+            Emulator::new((runs, output), (response, Box::new(linked)), omitted, searched);
         emulator.expected_error = Some(natural).filter(|error| error.is_finite());
         Ok((emulator, Self { related, error }))
     }

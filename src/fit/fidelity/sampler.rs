@@ -44,7 +44,8 @@ fn log_density(logistic: f64) -> f64 {
 /// The weight of each particle after a rise in temperature, and the log of their mean.
 fn weights(particles: &[Particle], rise: f64) -> (Vec<f64>, f64) {
     let most = particles.iter().map(|one| one.log_likelihood).fold(f64::MIN, f64::max);
-    let all = Vec::from_iter(particles.iter().map(|one| (rise * (one.log_likelihood - most)).exp()));
+    let all =
+        Vec::from_iter(particles.iter().map(|one| (rise * (one.log_likelihood - most)).exp()));
     let sum: f64 = all.iter().sum();
     (all.iter().map(|one| one / sum).collect(), rise * most + (sum / all.len() as f64).ln())
 }
@@ -76,7 +77,9 @@ impl Sampler<'_> {
             let known = near.and_then(|near| near.terms[k].clone()).filter(|old| old.0 == kernel);
             let term = match known {
                 Some(term) => term,
-                None => sites.correlations(self.exec, &kernel).map(|own| Arc::new((kernel, own)))?,
+                None => {
+                    sites.correlations(self.exec, &kernel).map(|own| Arc::new((kernel, own)))?
+                }
             };
             (0..count).for_each(|j| add_scaled(sum.column_mut(j), factor, term.1.column(j)));
             terms[k] = Some(term);
@@ -91,10 +94,13 @@ impl Sampler<'_> {
     fn sweep(&self, mut particle: Particle, temperature: f64, seed: u64) -> Result<Particle> {
         let (mut random, lengths) = (Random::seed_from_u64(seed), self.prior.size() - SCALARS);
         let first = random.random_range(0..lengths.max(1));
-        for k in (0..SCALARS).chain((0..lengths.min(LENGTHS)).map(|k| SCALARS + (first + k) % lengths)) {
+        for k in
+            (0..SCALARS).chain((0..lengths.min(LENGTHS)).map(|k| SCALARS + (first + k) % lengths))
+        {
             let (mut at, old) = (particle.at.clone(), particle.at[k]);
             let is_fresh = random.random_bool(0.4);
-            let step = random.random_range(-2.0..0.7_f64).exp() * random.sample::<f64, _>(StandardNormal);
+            let step =
+                random.random_range(-2.0..0.7_f64).exp() * random.sample::<f64, _>(StandardNormal);
             at[k] = if is_fresh { logistic(&mut random) } else { (old + step).clamp(-25.0, 25.0) };
             let odds = if is_fresh { 0.0 } else { log_density(at[k]) - log_density(old) };
             let moved = self.particle(at, Some(&particle))?;
@@ -106,7 +112,12 @@ impl Sampler<'_> {
         Ok(particle)
     }
 
-    fn sweep_all(&self, all: Vec<Particle>, heat: f64, random: &mut Random) -> Result<Vec<Particle>> {
+    fn sweep_all(
+        &self,
+        all: Vec<Particle>,
+        heat: f64,
+        random: &mut Random,
+    ) -> Result<Vec<Particle>> {
         let work = (all.len() * self.prior.size()) as f64 * self.work();
         let seeded = Vec::from_iter(all.into_iter().map(|one| (one, random.random())));
         let moved = self.exec.map(work, seeded, |(one, seed)| self.sweep(one, heat, seed))?;
@@ -131,14 +142,19 @@ impl Sampler<'_> {
             // Each rise is the greatest that keeps half the particles in play.
             let mut rise = left;
             let is_steep = |rise| {
-                weights(&particles, rise).0.iter().map(|w| w * w).sum::<f64>() > 2.0 / PARTICLES as f64
+                weights(&particles, rise).0.iter().map(|w| w * w).sum::<f64>()
+                    > 2.0 / PARTICLES as f64
             };
             while stage > 0 && rise > 1e-12 && is_steep(rise) {
                 rise *= 0.8;
             }
             let (weights, mean) = weights(&particles, rise);
             (left, evidence) = (left - rise, evidence + mean);
-            particles = self.sweep_all(resample(&particles, &weights, &mut random), 1.0 - left, &mut random)?;
+            particles = self.sweep_all(
+                resample(&particles, &weights, &mut random),
+                1.0 - left,
+                &mut random,
+            )?;
             if left == 0.0 {
                 break;
             }

@@ -1,11 +1,10 @@
 //! The scales and the kernels of a model of values and gradients, and the size of its variance.
 
+use super::Gradients;
 use super::checks::wrong_inputs;
 use super::search::{Candidate, Dropped, Scaled};
-use super::Gradients;
 use crate::emulator::Emulator;
 use crate::error::Result;
-use crate::fit::fidelity::knob;
 use crate::fit::observe::Task;
 use crate::fit::{FitSettings, Transform, scales};
 use crate::gp::kernel::{Form, Profile};
@@ -16,15 +15,19 @@ use crate::surrogate::{Derivatives, Enhanced, Estimates, Family, Surrogate};
 
 /// The observations on which scales and kernels are compared.
 const COMPARED: usize = 400;
-/// The most that any search sees.
-const SEARCHED: usize = 2000;
+/// The most that each later search sees, and its most steps.
+const RUNGS: [(usize, usize); 2] = [(900, 6), (2000, 4)];
 /// What a logarithm must take from -2 log L.
 const LOG_MARGIN: f64 = 6.0;
 
 /// The kernels that the settings allow.
 fn kernels(settings: &FitSettings) -> Vec<(Profile, Form)> {
     let form = settings.kernel_form.or(settings.is_textbook().then_some(Form::Product));
-    let all = [(Profile::Gaussian, Form::Product), (Profile::Matern52, Form::Radial), (Profile::Matern72, Form::Product)];
+    let all = [
+        (Profile::Gaussian, Form::Product),
+        (Profile::Matern52, Form::Radial),
+        (Profile::Matern72, Form::Product),
+    ];
     let mut allowed = Vec::new();
     for (profile, own) in all {
         let kernel = (settings.kernel.unwrap_or(profile), form.unwrap_or(own));
@@ -66,7 +69,8 @@ impl Choice<'_> {
         };
         // An input that only happens to be positive, as on (0, 1), spans decades that mean nothing.
         let factors = &self.alone.surrogate.heaviest().hyper.kernel.parts[0].factors;
-        let was_log = |k: usize| factors.iter().any(|one| one.input == k && one.scale.knee().is_some());
+        let was_log =
+            |k: usize| factors.iter().any(|one| one.input == k && one.scale.knee().is_some());
         let is_apt = |&k: &usize| was_log(k) || runs.inputs[k].high < 10.0 * runs.inputs[k].low;
         let logs = Vec::from_iter((0..runs.inputs.len()).filter(is_positive).filter(is_apt));
         let mut all = vec![(is_told, Vec::new())];
@@ -79,30 +83,35 @@ impl Choice<'_> {
     pub fn compare(&self, dropped: &Dropped) -> Result<(Scaled, Vec<Candidate>)> {
         let (exec, kernels) = (self.exec, kernels(self.task.settings));
         let fit = |scaled: &Scaled, (profile, form)| {
-            let patience = Patience { gain: knob("GAIN", 0.5), steps: 30 };
-            scaled.search(exec, &scaled.leading(knob("CMP", COMPARED as f64) as usize)?, scaled.start(profile, form), patience)
+            let patience = Patience { gain: 0.5, steps: 30 };
+            scaled.search(exec, &scaled.leading(COMPARED)?, scaled.start(profile, form), patience)
         };
         let tried = exec.map(1e9, self.scales(), |(log, logs)| {
             let told = (self.task, self.given, self.alone);
             let scaled = Scaled::new(exec, told, (&self.rows, dropped), (log, &logs))?;
             let found = fit(&scaled, kernels[0])?;
-            Ok((found.score + LOG_MARGIN * (f64::from(log) + f64::from(!logs.is_empty())), scaled, found))
+            Ok((
+                found.score + LOG_MARGIN * (f64::from(log) + f64::from(!logs.is_empty())),
+                scaled,
+                found,
+            ))
         })?;
-        if knob("LOG", 0.0) > 0.0 { eprintln!("scales {:.0?}", Vec::from_iter(tried.iter().map(|t| t.0))); }
-        let (_, scaled, first) = tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a scale");
+        let (_, scaled, first) =
+            tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a scale");
         let mut all = exec.map(1e9, &kernels[1..], |&kernel| fit(&scaled, kernel))?;
         all.push(first);
         all.sort_by(|a, b| a.score.total_cmp(&b.score));
-        if knob("LOG", 0.0) > 0.0 { eprintln!("kernels {:.0?}", Vec::from_iter(all.iter().map(|t| (t.process.part().profile, t.score)))); }
         Ok((scaled, all))
     }
 
     /// [`Self::compare`] without the derivatives in any input that contradict the values.
     pub fn screen(&self, dropped: &mut Dropped) -> Result<(Scaled, Vec<Candidate>)> {
         let (scaled, all) = self.compare(dropped)?;
-        let wrong = wrong_inputs(self.exec, &scaled, &scaled.leading(knob("CMP", COMPARED as f64) as usize)?, &all[0])?;
-        dropped.inputs.extend(&wrong);
-        if wrong.is_empty() { Ok((scaled, all)) } else { self.compare(dropped) }
+        let wrong = wrong_inputs(self.exec, &scaled, &scaled.leading(COMPARED)?, &all[0])?;
+        let Some((wrong, are_most)) = wrong else { return Ok((scaled, all)) };
+        dropped.inputs.extend(wrong);
+        dropped.is_all = are_most;
+        self.compare(dropped)
     }
 
     /// The weight of each candidate that is worth its time. A run's derivatives are far from being so
@@ -112,7 +121,7 @@ impl Choice<'_> {
         const LEAST: f64 = 0.15;
         all.sort_by(|a, b| a.score.total_cmp(&b.score));
         let least = all[0].score;
-        let each = all.into_iter().map(|one| (((least - one.score) / (2.0 * per_site * knob("TEMP", 1.0))).exp(), one));
+        let each = all.into_iter().map(|one| (((least - one.score) / (2.0 * per_site)).exp(), one));
         let count = if self.task.settings.is_textbook() { 1 } else { usize::MAX };
         let kept = Vec::from_iter(each.take_while(|one| one.0 >= LEAST).take(count));
         let sum: f64 = kept.iter().map(|one| one.0).sum();
@@ -120,23 +129,30 @@ impl Choice<'_> {
     }
 
     /// The calibrated average of those that were compared, after a search of all the observations.
-    pub fn finish(&self, (scaled, mut all): (&Scaled, Vec<Candidate>), dropped: &Dropped) -> Result<Enhanced> {
+    pub fn finish(
+        &self,
+        (scaled, mut all): (&Scaled, Vec<Candidate>),
+        dropped: &Dropped,
+    ) -> Result<Enhanced> {
         let (exec, observed) = (self.exec, &scaled.plan.observed);
-        let mut seen = scaled.leading(knob("CMP", COMPARED as f64) as usize)?;
+        let mut seen = scaled.leading(COMPARED)?;
         let per_site = seen.size() as f64 / seen.blocks().len() as f64;
-        for (most, steps) in [(knob("MID", 900.0) as usize, knob("ST1", 6.0) as usize), (SEARCHED, knob("ST2", 4.0) as usize)] {
+        for (most, steps) in RUNGS {
             let more = scaled.leading(most)?;
             if more.size() > seen.size() {
-                let climb = |(_, one): (f64, Candidate)| scaled.search(exec, &more, one.process, Patience { gain: 2.0, steps });
+                let climb = |(_, one): (f64, Candidate)| {
+                    scaled.search(exec, &more, one.process, Patience { gain: 2.0, steps })
+                };
                 all = self.weigh(all, per_site).into_iter().map(climb).collect::<Result<_>>()?;
-                if knob("LOG", 0.0) > 0.0 { eprintln!("more {:.0?}", Vec::from_iter(all.iter().map(|t| (t.process.part().profile, t.score)))); }
                 seen = more;
             }
         }
         let member = |(weight, Candidate { mut process, profiled, score }): (f64, Candidate)| {
             // A nugget that the floor all but hides is none.
-            if scaled.plan.nugget_is_optional() && process.hyper.nugget < 10.0 * process.hyper.floor {
-                process.hyper.floor = process.hyper.floor.max(std::mem::take(&mut process.hyper.nugget));
+            if scaled.plan.nugget_is_optional() && process.hyper.nugget < 10.0 * process.hyper.floor
+            {
+                process.hyper.floor =
+                    process.hyper.floor.max(std::mem::take(&mut process.hyper.nugget));
             }
             let family = match process.part() {
                 _ if self.task.settings.is_textbook() => Family::Textbook,
@@ -171,9 +187,13 @@ fn widenings(exec: &Exec, enhanced: &Enhanced) -> Result<Vec<f64>> {
     for (m, process) in enhanced.processes().into_iter().enumerate() {
         let ((errors, variances), hyper) = (enhanced.left_out(exec, m)?, process.hyper);
         let sites = enhanced.observations.blocks().zip(variances).zip(&observed.pooled);
-        let squares = sites.map(|((block, &variance), site)| errors[block.start].powi(2) / expected_square(hyper, site, variance));
-        let shown = (squares.sum::<f64>() / process.estimates.fitted_variance.max(1e-100) + IMAGINED) / (count + IMAGINED);
-        all.push(shown * (knob("W0", 1.2) + knob("W1", 20.0) / count));
+        let squares = sites.map(|((block, &variance), site)| {
+            errors[block.start].powi(2) / expected_square(hyper, site, variance)
+        });
+        let shown = (squares.sum::<f64>() / process.estimates.fitted_variance.max(1e-100)
+            + IMAGINED)
+            / (count + IMAGINED);
+        all.push(shown * (1.2 + 20.0 / count));
     }
     Ok(all)
 }

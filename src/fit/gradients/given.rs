@@ -33,7 +33,11 @@ impl From<Gradients> for Array2<Option<f64>> {
 impl Gradients {
     /// The gradients of so many runs with so many inputs and outputs, from any shape that the option
     /// takes: the outputs side by side, or one under another, or that as a vector of rows.
-    pub fn checked(&self, (count, inputs, outputs): (usize, usize, usize), index_base: usize) -> Result<Self> {
+    pub fn checked(
+        &self,
+        (count, inputs, outputs): (usize, usize, usize),
+        index_base: usize,
+    ) -> Result<Self> {
         let (given, (rows, columns)) = (&*self.0, self.0.dim());
         let is_beside = (rows, columns) == (count, inputs * outputs);
         let is_under = (rows, columns) == (count * outputs, inputs)
@@ -43,12 +47,20 @@ impl Gradients {
             Option,
             "gradients is {rows} by {columns}, but needs a row for each of the {count} runs and a \
              column for each of the {inputs} inputs{}",
-            if outputs > 1 { format!(", for each of the {outputs} outputs in turn") } else { String::new() }
+            if outputs > 1 {
+                format!(", for each of the {outputs} outputs in turn")
+            } else {
+                String::new()
+            }
         );
         let mut table = zeros(count, inputs * outputs)?;
         for (place, &value) in given.iter().enumerate() {
             let (row, k) = (place / inputs, place % inputs);
-            let cell = if is_beside { (row / outputs, row % outputs * inputs + k) } else { (row % count, row / count * inputs + k) };
+            let cell = if is_beside {
+                (row / outputs, row % outputs * inputs + k)
+            } else {
+                (row % count, row / count * inputs + k)
+            };
             ensure!(
                 !value.is_infinite(),
                 Option,
@@ -68,11 +80,16 @@ impl Gradients {
     }
 
     /// Those of some old runs and then of so many more, where either may have none.
-    pub fn stacked(old: (Option<&Self>, usize), new: (Option<&Self>, usize)) -> Result<Option<Self>> {
+    pub fn stacked(
+        old: (Option<&Self>, usize),
+        new: (Option<&Self>, usize),
+    ) -> Result<Option<Self>> {
         let Some(any) = old.0.or(new.0) else { return Ok(None) };
         let mut all = zeros(old.1 + new.1, any.0.ncols())? + f64::NAN;
         for (given, rows) in [(old.0, 0..old.1), (new.0, old.1..old.1 + new.1)] {
-            given.into_iter().for_each(|given| all.slice_mut(s![rows.clone(), ..]).assign(&given.0));
+            given
+                .into_iter()
+                .for_each(|given| all.slice_mut(s![rows.clone(), ..]).assign(&given.0));
         }
         Ok(Some(all.into()))
     }
@@ -87,8 +104,10 @@ impl Gradients {
         let (sites, inputs) = layout.sites.dim();
         let (mut sums, mut counts) = (zeros(sites, inputs)?, zeros(sites, inputs)?);
         for (&row, &site) in rows.iter().zip(&layout.site_of_run) {
-            let (given, slope) = (self.0.slice(s![row, output * inputs..]), response.slope(runs.y[(row, output)]));
-            for k in (0..inputs).filter(|&k| !given[k].is_nan() && !runs.inputs[k].is_categorical()) {
+            let (given, slope) =
+                (self.0.slice(s![row, output * inputs..]), response.slope(runs.y[(row, output)]));
+            for k in (0..inputs).filter(|&k| !given[k].is_nan() && !runs.inputs[k].is_categorical())
+            {
                 sums[(site, k)] += given[k] / slope;
                 counts[(site, k)] += 1.0;
             }

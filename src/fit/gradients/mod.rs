@@ -56,34 +56,57 @@ struct Fitted {
 
 impl Fitted {
     /// Fits all but some outliers, and without the gradients that the rest contradict.
-    fn new(exec: &Exec, (task, given, alone): (&Task, &Gradients, &Emulator), outliers: Vec<usize>) -> Result<Self> {
-        let omitted = Omitted { outliers, redundant: Vec::new(), failed: alone.omitted.failed.clone() };
+    fn new(
+        exec: &Exec,
+        (task, given, alone): (&Task, &Gradients, &Emulator),
+        outliers: Vec<usize>,
+    ) -> Result<Self> {
+        let omitted =
+            Omitted { outliers, redundant: Vec::new(), failed: alone.omitted.failed.clone() };
         let choice = Choice { exec, task, given, alone, rows: omitted.kept(task.runs.x.nrows()) };
         let fit = |mut dropped: Dropped| -> Result<Self> {
             let (scaled, all) = choice.screen(&mut dropped)?;
             let enhanced = choice.finish((&scaled, all), &dropped)?;
             Ok(Self { enhanced, scaled, dropped, omitted: omitted.clone() })
         };
-        let whole = fit(Dropped::default())?;
+        let (mut whole, mut idle) = (fit(Dropped::default())?, Vec::new());
+        let suspects = checks::idle_inputs(&whole.scaled);
+        if !suspects.is_empty() {
+            let without = fit(Dropped { inputs: suspects.clone(), ..Dropped::default() })?;
+            if 2.0 * without.errors(exec)?[1] < whole.errors(exec)?[1] {
+                (whole, idle) = (without, suspects);
+            }
+        }
+        let fit = |sites| fit(Dropped { inputs: idle.clone(), sites, is_all: false });
         let sites = checks::suspect_sites(exec, &whole.enhanced)?;
         if sites.is_empty() {
             return Ok(whole);
         }
-        let without = fit(Dropped { inputs: Vec::new(), sites: sites.clone() })?;
-        let (layout, response) = (&without.enhanced.observed().layout, without.scaled.plan.response);
+        let without = fit(sites.clone())?;
+        let (layout, response) =
+            (&without.enhanced.observed().layout, without.scaled.plan.response);
         let mut all = given.latent((task.runs, task.output), (&choice.rows, layout), response)?;
         without.dropped.inputs.iter().for_each(|&(k, _)| all.column_mut(k).fill(f64::NAN));
         match checks::contradicted(exec, &without.enhanced, &all, &sites)? {
             far if far.is_empty() => Ok(whole),
             far if far == sites => Ok(without),
-            far => fit(Dropped { inputs: Vec::new(), sites: far }),
+            far => fit(far),
         }
+    }
+
+    /// The RMS error of the values when each run is left out: in latent units, and in the output's.
+    fn errors(&self, exec: &Exec) -> Result<[f64; 2]> {
+        let (left_out, observed) =
+            (self.enhanced.leave_out(exec, false, true)?, self.enhanced.observed());
+        Ok(warnings::rms_errors(&left_out, &observed.values, self.scaled.plan.response))
     }
 
     /// Whether the values alone predict the given gradients better than the other gradients do.
     fn is_outdone(&self, exec: &Exec) -> Result<bool> {
         let factors = self.scaled.plan.factors.iter();
-        let gaps = Vec::from_iter(factors.flat_map(|one| self.scaled.derivatives(one)).map(|(a, b)| (a - b).powi(2)));
+        let gaps = Vec::from_iter(
+            factors.flat_map(|one| self.scaled.derivatives(one)).map(|(a, b)| (a - b).powi(2)),
+        );
         let own = checks::errors_at_sites(exec, &self.enhanced)?;
         let mean = own.iter().map(|one| one.2).sum::<f64>() / own.len() as f64;
         Ok(own.is_empty() || gaps.iter().sum::<f64>() / (gaps.len() as f64) < 1.2 * mean)
@@ -93,19 +116,25 @@ impl Fitted {
     fn warnings(&self, task: &Task) -> Vec<Warning> {
         let (name, mut all) = (task.name(), Vec::new());
         let input = |&(k, factor): &(usize, f64)| {
-            let (fault, size) = (if factor < 0.0 { "the wrong sign, and " } else { "" }, factor.abs());
+            let (fault, size) =
+                (if factor < 0.0 { "the wrong sign, and " } else { "" }, factor.abs());
             let size: f64 = format!("{size:.1e}").parse().expect("it is a number");
             format!("'{}' ({fault}about {size} times the size)", task.runs.inputs[k].name)
         };
         if !self.dropped.inputs.is_empty() {
             all.push(warning!(
                 Misfit,
-                "the values of '{name}' contradict its gradients in {}, so the model leaves those \
+                "the values of '{name}' contradict its gradients in {}, so the model leaves {} \
                  out: check their signs and units",
-                warnings::listed(self.dropped.inputs.iter().map(input))
+                warnings::listed(self.dropped.inputs.iter().map(input)),
+                if self.dropped.is_all { "all its gradients" } else { "those" }
             ));
         }
-        let runs = self.omitted.kept(task.runs.x.nrows()).into_iter().zip(&self.enhanced.observed().layout.site_of_run);
+        let runs = self
+            .omitted
+            .kept(task.runs.x.nrows())
+            .into_iter()
+            .zip(&self.enhanced.observed().layout.site_of_run);
         let rows = runs.filter(|(_, site)| self.dropped.sites.contains(site));
         let rows = Vec::from_iter(rows.map(|(row, _)| format!("row {}", row + task.index_base)));
         if !rows.is_empty() {
@@ -129,14 +158,19 @@ impl Fitted {
 
     /// The emulator, and the RMS error to expect of it in latent units.
     fn into_emulator(self, exec: &Exec, task: &Task) -> Result<(Emulator, f64)> {
-        let (response, observed) = (self.scaled.plan.response, self.enhanced.observed());
-        let left_out = self.enhanced.leave_out(exec, false, true)?;
+        let response = self.scaled.plan.response;
         // Its three hyperparameters for each input have seen the runs that are left out.
-        let optimism = 1.0 + 3.0 * self.scaled.plan.factors.len() as f64 / self.enhanced.observations.size() as f64;
-        let [latent, natural] = warnings::rms_errors(&left_out, &observed.values, response).map(|own| optimism * own);
+        let optimism = 1.0
+            + 3.0 * self.scaled.plan.factors.len() as f64
+                / self.enhanced.observations.size() as f64;
+        let [latent, natural] = self.errors(exec)?.map(|own| optimism * own);
         let (output, searched) = ((task.runs, task.output), task.runs.sites.nrows());
-        let emulator = Emulator::new(output, (response, Box::new(self.enhanced)), self.omitted, searched);
-        Ok((Emulator { expected_error: Some(natural).filter(|own| own.is_finite()), ..emulator }, latent))
+        let emulator =
+            Emulator::new(output, (response, Box::new(self.enhanced)), self.omitted, searched);
+        Ok((
+            Emulator { expected_error: Some(natural).filter(|own| own.is_finite()), ..emulator },
+            latent,
+        ))
     }
 }
 
@@ -149,7 +183,8 @@ pub fn enhance(
 ) -> Result<(Emulator, Vec<Warning>)> {
     let (name, observed) = (task.name(), alone.surrogate.observed());
     let rows = alone.omitted.kept(task.runs.x.nrows());
-    let known = given.latent((task.runs, task.output), (&rows, &observed.layout), alone.response)?;
+    let known =
+        given.latent((task.runs, task.output), (&rows, &observed.layout), alone.response)?;
     if alone.is_constant() || known.iter().all(|value| value.is_nan()) {
         return Ok((alone, of_alone));
     } else if task.runs.sites.nrows() > MOST_SITES {
@@ -158,13 +193,17 @@ pub fn enhance(
     }
     let fit = |outliers| -> Result<_> {
         let fitted = Fitted::new(exec, (task, given, &alone), outliers)?;
-        let found = (fitted.warnings(task), fitted.is_outdone(exec)?, fitted.enhanced.observations.size() == fitted.enhanced.observed().size());
+        let found = (
+            fitted.warnings(task),
+            fitted.is_outdone(exec)?,
+            fitted.enhanced.observations.size() == fitted.enhanced.observed().size(),
+        );
         let (emulator, error) = fitted.into_emulator(exec, task)?;
         Ok((emulator, (error, found)))
     };
-    let (emulator, (error, (mut all, is_outdone, is_bare))) = outliers::confirm(exec, alone.omitted.outliers.clone(), fit)?;
+    let (emulator, (error, (mut all, is_outdone, is_bare))) =
+        outliers::confirm(exec, alone.omitted.outliers.clone(), fit)?;
     let is_worse = alone.expected_error.zip(emulator.expected_error).is_some_and(|(a, b)| a < b);
-    if super::fidelity::knob("LOG", 0.0) > 0.0 { eprintln!("alone {:?} own {:?} outdone {is_outdone}", alone.expected_error, emulator.expected_error); }
     if is_bare || (is_outdone && is_worse) {
         all.retain(|one| one.concern == Concern::Misfit);
         if all.is_empty() || !is_bare {
@@ -172,6 +211,11 @@ pub fn enhance(
         }
         return Ok((alone, all.into_iter().chain(of_alone).collect()));
     }
-    all.extend(warnings::about_assisted(exec, &emulator, (error, "their gradients"), task.index_base)?);
+    all.extend(warnings::about_assisted(
+        exec,
+        &emulator,
+        (error, "their gradients"),
+        task.index_base,
+    )?);
     Ok((emulator, all))
 }

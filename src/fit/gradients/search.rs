@@ -5,7 +5,9 @@ use crate::emulator::Emulator;
 use crate::error::{Result, error};
 use crate::fit::observe::Task;
 use crate::fit::plan::Plan;
-use crate::gp::derivatives::{Coordinate, Enhancement, Evaluated, MAX_OBSERVATIONS, Observations, stretch};
+use crate::gp::derivatives::{
+    Coordinate, Enhancement, Evaluated, MAX_OBSERVATIONS, Observations, stretch,
+};
 use crate::gp::kernel::{Factor, Form, Kernel, Profile};
 use crate::gp::noise::rounding_floor;
 use crate::gp::{Hyper, Profiled};
@@ -13,7 +15,6 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::optimize::{Bound, Objective, Patience, minimize};
 use crate::surrogate::{self, Block};
-use crate::fit::fidelity::knob;
 use ndarray::{Array2, s};
 
 /// What has been left out of the gradients.
@@ -23,6 +24,8 @@ pub struct Dropped {
     pub inputs: Vec<(usize, f64)>,
     /// The sites whose gradient is.
     pub sites: Vec<usize>,
+    /// Whether so many are wrong that none is trusted.
+    pub is_all: bool,
 }
 
 /// One output's values and gradients on some scales.
@@ -51,7 +54,7 @@ pub struct Candidate {
 fn prior(coordinate: Coordinate) -> Option<(f64, f64)> {
     match coordinate {
         Coordinate::Length(_) => Some((0.5, 3.0)),
-        Coordinate::Share(_) => Some((knob("SM", 1.0), knob("SS", 2.5))),
+        Coordinate::Share(_) => Some((1.0, 2.5)),
         _ => None,
     }
 }
@@ -70,8 +73,13 @@ struct Posterior<'a> {
 impl Posterior<'_> {
     /// For each coordinate, its distance from the prior's mean in sds, and that sd's reciprocal.
     fn deviations(&self, x: &[f64]) -> Vec<(f64, f64)> {
-        let each = self.coordinates.iter().zip(x).map(|(&own, x)| (prior(own).filter(|_| !self.scaled.is_textbook), x));
-        each.map(|(prior, x)| prior.map_or((0.0, 0.0), |(mean, sd)| ((x - mean) / sd, 1.0 / sd))).collect()
+        let each = self
+            .coordinates
+            .iter()
+            .zip(x)
+            .map(|(&own, x)| (prior(own).filter(|_| !self.scaled.is_textbook), x));
+        each.map(|(prior, x)| prior.map_or((0.0, 0.0), |(mean, sd)| ((x - mean) / sd, 1.0 / sd)))
+            .collect()
     }
 
     fn work(&self) -> f64 {
@@ -83,9 +91,15 @@ impl Objective for Posterior<'_> {
     fn value(&mut self, x: &[f64]) -> Result<Option<f64>> {
         self.coordinates.iter().zip(x).for_each(|(&own, &value)| self.process.set(own, value));
         self.last = None;
-        self.last = self.observations.evaluate(self.exec, &self.process, self.scaled.plan.observed.variance())?;
+        self.last = self.observations.evaluate(
+            self.exec,
+            &self.process,
+            self.scaled.plan.observed.variance(),
+        )?;
         self.exec.advance(self.work())?;
-        let Some(at) = self.last.as_ref().map(|last| last.profiled).filter(|at| at.value.is_finite()) else {
+        let Some(at) =
+            self.last.as_ref().map(|last| last.profiled).filter(|at| at.value.is_finite())
+        else {
             return Ok(None);
         };
         let value = at.value + self.deviations(x).iter().map(|own| own.0 * own.0).sum::<f64>();
@@ -94,8 +108,14 @@ impl Objective for Posterior<'_> {
     }
 
     fn model(&mut self, x: &[f64]) -> Result<(Vec<f64>, Matrix)> {
-        let (last, variance) = (self.last.take().expect("it was valued"), self.scaled.plan.observed.variance());
-        let mut slopes = self.observations.slopes(self.exec, (&self.process, variance), last, &self.coordinates)?;
+        let (last, variance) =
+            (self.last.take().expect("it was valued"), self.scaled.plan.observed.variance());
+        let mut slopes = self.observations.slopes(
+            self.exec,
+            (&self.process, variance),
+            last,
+            &self.coordinates,
+        )?;
         for (c, (deviation, rate)) in self.deviations(x).into_iter().enumerate() {
             slopes.gradient[c] += 2.0 * deviation * rate;
             slopes.information[(c, c)] += 2.0 * rate * rate;
@@ -118,6 +138,9 @@ impl Scaled {
         let mut gradients = given.latent((task.runs, task.output), (rows, &layout), response)?;
         dropped.inputs.iter().for_each(|&(k, _)| gradients.column_mut(k).fill(f64::NAN));
         dropped.sites.iter().for_each(|&site| gradients.row_mut(site).fill(f64::NAN));
+        if dropped.is_all {
+            gradients.fill(f64::NAN);
+        }
         // The leading sites are a fair sample.
         let (mut size, mut thinned) = (plan.size(), 0);
         for mut row in gradients.rows_mut() {
@@ -130,7 +153,11 @@ impl Scaled {
         }
         let mut predicted = crate::data::zeros(plan.size(), layout.inputs.len())?;
         let places = surrogate::Gradients { mean: Some(predicted.view_mut()), sd: None };
-        alone.predict(exec, false, Block { gradients: places, ..Block::at(layout.sites.view()) })?;
+        alone.predict(
+            exec,
+            false,
+            Block { gradients: places, ..Block::at(layout.sites.view()) },
+        )?;
         for (mut row, site) in predicted.rows_mut().into_iter().zip(&plan.observed.pooled) {
             row /= response.slope(response.output(site.mean));
         }
@@ -145,7 +172,10 @@ impl Scaled {
             *size += 1 + row.iter().filter(|value| !value.is_nan()).count();
             Some(*size)
         });
-        let count = sizes.enumerate().take_while(|&(site, size)| size <= most || site < LEAST_SITES).count();
+        let count = sizes
+            .enumerate()
+            .take_while(|&(site, size)| size <= most || site < LEAST_SITES)
+            .count();
         Observations::new(&self.plan.observed, self.gradients.view(), &self.plan.factors, count)
     }
 
@@ -153,8 +183,20 @@ impl Scaled {
     pub fn derivatives(&self, factor: &Factor) -> Vec<(f64, f64)> {
         let (sites, k) = (self.plan.observed.layout.sites.rows().into_iter(), factor.input);
         let each = sites.zip(self.gradients.slice(s![.., k])).zip(self.predicted.column(k));
-        let each = each.map(|((x, given), own)| (given / stretch(factor, x), own / stretch(factor, x)));
+        let each =
+            each.map(|((x, given), own)| (given / stretch(factor, x), own / stretch(factor, x)));
         each.filter(|own| own.0.is_finite()).collect()
+    }
+
+    /// For each factor, the RMS of the given and of the predicted derivatives in its coordinate.
+    pub fn sizes(&self) -> Vec<[f64; 2]> {
+        let size = |all: Vec<(f64, f64)>| {
+            let sums = all
+                .iter()
+                .fold([0.0_f64; 2], |[a, b], &(given, own)| [a.hypot(given), b.hypot(own)]);
+            sums.map(|sum| sum / (all.len().max(1) as f64).sqrt())
+        };
+        self.plan.factors.iter().map(|factor| size(self.derivatives(factor))).collect()
     }
 
     /// Where a search starts: trusting the values, and the derivatives only as they earn it.
@@ -163,21 +205,34 @@ impl Scaled {
         let noise = |factor: &Factor| {
             let all = self.derivatives(factor);
             let gaps = all.iter().map(|(given, own)| (given - own).powi(2) + 0.01 * given * given);
-            (knob("N0", 0.3) * gaps.sum::<f64>() / all.len().max(1) as f64).clamp(1e-10, 1e90)
+            (0.3 * gaps.sum::<f64>() / all.len().max(1) as f64).clamp(1e-10, 1e90)
         };
         let noises = factors.iter().map(noise).collect();
-        let length = knob("L0", 0.35) * (factors.len() as f64).sqrt();
+        let length = 0.35 * (factors.len() as f64).sqrt();
         for factor in &mut factors {
             factor.length = if plan.length_bounds.is_some() { length } else { factor.length };
             factor.share = if form == Form::Product && !self.is_textbook { 0.9 } else { 1.0 };
         }
-        let unknown = if plan.nugget_is_precision() { 1.0 } else if plan.nugget_is_optional() { knob("NUG", 1e-5) } else { 1e-2 };
+        let unknown = if plan.nugget_is_precision() {
+            1.0
+        } else if plan.nugget_is_optional() {
+            1e-5
+        } else {
+            1e-2
+        };
         let nugget = plan.observed.known_nugget().unwrap_or(unknown);
-        Enhancement { hyper: Hyper { kernel: Kernel::single(profile, form, factors), nugget, floor: 0.0 }, noises }
+        Enhancement {
+            hyper: Hyper { kernel: Kernel::single(profile, form, factors), nugget, floor: 0.0 },
+            noises,
+        }
     }
 
     /// What is searched for, with its range.
-    fn coordinates(&self, process: &Enhancement, observations: &Observations) -> Vec<(Coordinate, Bound)> {
+    fn coordinates(
+        &self,
+        process: &Enhancement,
+        observations: &Observations,
+    ) -> Vec<(Coordinate, Bound)> {
         let (mut all, floor) = (Vec::new(), process.hyper.floor);
         let bound = |low, high, stride| Bound { low, high, stride };
         for (m, factor) in process.part().factors.iter().enumerate() {
@@ -186,9 +241,12 @@ impl Scaled {
             let is_shared = factor.share < 1.0 && process.noises.len() > 1;
             all.extend(is_shared.then_some((Coordinate::Share(m), bound(-12.0, 8.0, 1.5))));
             let is_seen = observations.along.contains(&Some(m));
-            all.extend(is_seen.then_some((Coordinate::Noise(m), bound((0.1 * floor).ln(), 220.0, 2.5))));
+            all.extend(
+                is_seen.then_some((Coordinate::Noise(m), bound((0.1 * floor).ln(), 220.0, 2.5))),
+            );
         }
-        let (low, high) = if self.plan.nugget_is_precision() { (1e-12, 1e12) } else { (floor, 1e3) };
+        let (low, high) =
+            if self.plan.nugget_is_precision() { (1e-12, 1e12) } else { (floor, 1e3) };
         let nugget = (Coordinate::Nugget, bound(f64::ln(low), f64::ln(high), 2.5));
         all.extend(self.plan.observed.known_nugget().is_none().then_some(nugget));
         all
@@ -199,7 +257,10 @@ impl Scaled {
         let (response, sites) = (self.plan.response, &self.plan.observed.layout.sites);
         let of_site = |(block, x): (std::ops::Range<usize>, _)| {
             let value = &observations.pooled[block.start];
-            let stretches = observations.along[block.clone()].iter().flatten().map(|&m| stretch(&self.plan.factors[m], x).ln());
+            let stretches = observations.along[block.clone()]
+                .iter()
+                .flatten()
+                .map(|&m| stretch(&self.plan.factors[m], x).ln());
             let count = block.len() as f64 + value.repeats;
             -count * response.slope(response.output(value.mean)).ln() - stretches.sum::<f64>()
         };
@@ -207,20 +268,44 @@ impl Scaled {
     }
 
     /// Climbs from a process to a better one for some observations.
-    pub fn search(&self, exec: &Exec, observations: &Observations, mut process: Enhancement, patience: Patience) -> Result<Candidate> {
+    pub fn search(
+        &self,
+        exec: &Exec,
+        observations: &Observations,
+        mut process: Enhancement,
+        patience: Patience,
+    ) -> Result<Candidate> {
         process.hyper.floor = process.hyper.floor.max(2.0 * rounding_floor(observations.size()));
         exec.plan((1 + patience.steps.min(12)) as f64 * (observations.size() as f64).powi(3));
         loop {
-            let (coordinates, bounds): (Vec<_>, Vec<_>) = self.coordinates(&process, observations).into_iter().unzip();
+            let (coordinates, bounds): (Vec<_>, Vec<_>) =
+                self.coordinates(&process, observations).into_iter().unzip();
             let start = Vec::from_iter(coordinates.iter().map(|&own| process.get(own)));
-            let mut posterior = Posterior { exec, scaled: self, observations, coordinates, process, last: None, best: None };
+            let mut posterior = Posterior {
+                exec,
+                scaled: self,
+                observations,
+                coordinates,
+                process,
+                last: None,
+                best: None,
+            };
             let found = minimize(&mut posterior, &start, &bounds, patience)?;
             process = posterior.process;
             if let Some((found, (value, profiled))) = found.zip(posterior.best) {
-                posterior.coordinates.iter().zip(found.x).for_each(|(&own, value)| process.set(own, value));
-                return Ok(Candidate { process, profiled, score: value - 2.0 * self.log_jacobian(observations) });
+                posterior
+                    .coordinates
+                    .iter()
+                    .zip(found.x)
+                    .for_each(|(&own, value)| process.set(own, value));
+                return Ok(Candidate {
+                    process,
+                    profiled,
+                    score: value - 2.0 * self.log_jacobian(observations),
+                });
             }
-            let overflowed = |_| error!(Numerical, "the values and the gradients cannot be fitted together");
+            let overflowed =
+                |_| error!(Numerical, "the values and the gradients cannot be fitted together");
             process.hyper.raise_floor(observations.size()).map_err(overflowed)?;
         }
     }

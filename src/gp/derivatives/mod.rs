@@ -69,7 +69,12 @@ pub struct Observations {
 impl Observations {
     /// The first `count` sites of some runs, with a row for each of its latent gradient in the
     /// inputs' own units, and NaN where that is unknown.
-    pub fn new(observed: &Observed, gradients: ArrayView2<f64>, factors: &[Factor], count: usize) -> Result<Self> {
+    pub fn new(
+        observed: &Observed,
+        gradients: ArrayView2<f64>,
+        factors: &[Factor],
+        count: usize,
+    ) -> Result<Self> {
         let mut sites = zeros(count, factors.len())?;
         let (mut starts, mut pooled, mut along) = (vec![0], Vec::new(), Vec::new());
         for (site, mut row) in sites.rows_mut().into_iter().enumerate() {
@@ -117,7 +122,8 @@ impl Observations {
     /// What an observation adds to the diagonal of R.
     pub fn diagonal(&self, process: &Enhancement, row: usize) -> f64 {
         let hyper = &process.hyper;
-        self.along[row].map_or(hyper.diagonal(&self.pooled[row]), |m| hyper.floor + process.noises[m])
+        self.along[row]
+            .map_or(hyper.diagonal(&self.pooled[row]), |m| hyper.floor + process.noises[m])
     }
 
     /// The factor of R, unless that is not positive definite.
@@ -167,7 +173,8 @@ impl Observations {
             total += (k + MEAN_VARIANCE) * own - a * along;
             if !gradient.is_empty() {
                 gradient.iter_mut().zip(v).for_each(|(sum, v)| *sum += v * (a * own - b * along));
-                self.derivatives(site).for_each(|(row, m)| gradient[m] -= a * q[m] * coefficients[row]);
+                self.derivatives(site)
+                    .for_each(|(row, m)| gradient[m] -= a * q[m] * coefficients[row]);
             }
         }
         total
@@ -185,12 +192,17 @@ impl Observations {
         cholesky.inverse_transpose(exec, &mut root)?;
         let (mut errors, mut variances) = (weights.to_vec(), Vec::new());
         for block in self.blocks() {
-            let (rows, size) = (root.view().slice_move(s![block.clone(), block.start..]), block.len());
+            let (rows, size) =
+                (root.view().slice_move(s![block.clone(), block.start..]), block.len());
             let mut precision = Cholesky::new(size)?;
             let matrix = precision.matrix_mut();
             add_product(matrix.view_mut().slice_move(s![..size, ..size]), 1.0, rows, rows.t());
             (0..size).for_each(|j| matrix[(j, j)] *= 1.0 + 1e-13);
-            crate::error::ensure!(precision.factorize(exec)?, Numerical, "a run cannot be left out");
+            crate::error::ensure!(
+                precision.factorize(exec)?,
+                Numerical,
+                "a run cannot be left out"
+            );
             precision.whiten(&mut errors[block.clone()]);
             precision.back_substitute(&mut errors[block.clone()]);
             let mut first = Vec::from_iter((0..size).map(|j| f64::from(j == 0)));

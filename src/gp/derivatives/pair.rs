@@ -79,13 +79,17 @@ impl Pair {
 
     /// Moves to the gap from `other` to `own`, which are in ranges.
     pub fn set(&mut self, part: &Part, own: &[f64], other: &[f64]) {
-        for ((t, factor), (own, other)) in self.t.iter_mut().zip(&part.factors).zip(own.iter().zip(other)) {
+        for ((t, factor), (own, other)) in
+            self.t.iter_mut().zip(&part.factors).zip(own.iter().zip(other))
+        {
             let gap = if factor.categorical { f64::from(own != other) } else { own - other };
             *t = (gap / factor.length).clamp(-1e3, 1e3);
         }
         let each = part.factors.iter().zip(&self.t).zip(self.v.iter_mut().zip(&mut self.q));
         if part.form == Form::Radial {
-            each.for_each(|((factor, t), (v, q))| (*v, *q) = (t / factor.length, factor.length.powi(-2)));
+            each.for_each(|((factor, t), (v, q))| {
+                (*v, *q) = (t / factor.length, factor.length.powi(-2))
+            });
             let [g0, g1, g2, _] = in_square(part.profile, self.t.iter().map(|t| t * t).sum());
             (self.k, self.a, self.b) = (g0, 2.0 * g1, 4.0 * g2);
             return;
@@ -106,11 +110,13 @@ impl Pair {
         part.factors.iter().enumerate().map(move |(m, factor)| {
             let (t, v, q) = (self.t[m], self.v[m], self.q[m]);
             if part.form == Form::Radial {
-                let [k, a, b] = [radial[1], 2.0 * radial[2], 4.0 * radial[3]].map(|g| -2.0 * t * t * g);
+                let [k, a, b] =
+                    [radial[1], 2.0 * radial[2], 4.0 * radial[3]].map(|g| -2.0 * t * t * g);
                 let none = Tangent { k: 0.0, a: 0.0, b: 0.0, v: 0.0, q: 0.0 };
                 return [Tangent { k, a, b, v: -2.0 * v, q: -2.0 * q }, none];
             }
-            let (profile, share, rate) = (in_distance(part.profile, t), factor.share, factor.length.recip());
+            let (profile, share, rate) =
+                (in_distance(part.profile, t), factor.share, factor.length.recip());
             let ([p0, p1, p2, p3], [f0, f1, f2]) = (profile, of_product(factor, profile));
             let in_length = [t * p1, (p1 + t * p2) * rate, (2.0 * p2 + t * p3) * rate * rate];
             let in_share = [share * (p0 - 1.0), f1, f2].map(|own| (1.0 - share) * own);

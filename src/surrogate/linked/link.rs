@@ -4,8 +4,8 @@ use crate::data::zeros;
 use crate::error::Result;
 use crate::gp::fill_correlations;
 use crate::gp::kernel::{Correlations, Factor, Kernel};
-use crate::gp::trend::{Term, Trend, terms_in};
 use crate::gp::noise::{Pooled, rounding_floor};
+use crate::gp::trend::{Term, Trend, terms_in};
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::Cholesky;
 use crate::numeric::matrix::{Matrix, padded};
@@ -93,7 +93,11 @@ fn basis(factors: &[Factor], inputs: usize) -> Trend {
 
 impl Sites {
     /// Asks the level below about some points, whose inputs that vary have the given factors.
-    pub fn new(exec: &Exec, (coarse, factors): (&Coarse, &[Factor]), sites: ArrayView2<f64>) -> Result<Self> {
+    pub fn new(
+        exec: &Exec,
+        (coarse, factors): (&Coarse, &[Factor]),
+        sites: ArrayView2<f64>,
+    ) -> Result<Self> {
         let (count, below) = (sites.nrows(), &coarse.surrogate);
         let (mut means, mut sds) = (vec![0.0; count], vec![0.0; count]);
         let block = Block { mean: Some(&mut means), sd: Some(&mut sds), ..Block::at(sites.view()) };
@@ -153,13 +157,18 @@ impl Link {
     /// The prior variance of the coefficient of each of the leading [`Sites::monomials`] that has any.
     pub fn monomial_variances(&self, sites: &Sites) -> Vec<f64> {
         let is_linear = |term: &Term| matches!(term[..], [(_, 1)]);
-        let each = sites.basis.terms[2..].iter().map(|term| self.polynomial[usize::from(!is_linear(term))]);
+        let each = sites.basis.terms[2..]
+            .iter()
+            .map(|term| self.polynomial[usize::from(!is_linear(term))]);
         each.take_while(|&variance| variance > 0.0).collect()
     }
 
     /// The least that is added to the diagonal of the covariance, so that it can be factorised.
     pub fn floor(&self, sites: &Sites) -> f64 {
-        let size = SHIFT_VARIANCE + self.slope_variance + self.kernel.at_zero() + self.monomial_variances(sites).iter().sum::<f64>();
+        let size = SHIFT_VARIANCE
+            + self.slope_variance
+            + self.kernel.at_zero()
+            + self.monomial_variances(sites).iter().sum::<f64>();
         rounding_floor(sites.points.nrows()) * size + self.carried * sites.rounding
     }
 
@@ -180,7 +189,9 @@ impl Link {
         }
         for (term, variance) in self.monomial_variances(sites).into_iter().enumerate() {
             let own = sites.monomials.column(term);
-            (0..z.len()).for_each(|j| add_scaled(&mut matrix.column_mut(j)[j..z.len()], variance * own[j], &own[j..]));
+            (0..z.len()).for_each(|j| {
+                add_scaled(&mut matrix.column_mut(j)[j..z.len()], variance * own[j], &own[j..])
+            });
         }
         for (b, &j) in sites.doubtful.iter().enumerate() {
             let (column, own) = (matrix.column_mut(j), &sites.covariance.column(b)[b..]);
@@ -202,7 +213,9 @@ impl Link {
         cholesky.whiten(&mut whitened);
         let repeated = runs.1.iter().filter(|site| site.repeats > 0.0);
         let scatter = repeated.map(|site| {
-            site.repeats * (TAU * self.noise).ln() + site.log_determinant + site.scatter / self.noise
+            site.repeats * (TAU * self.noise).ln()
+                + site.log_determinant
+                + site.scatter / self.noise
         });
         let constant = whitened.len() as f64 * TAU.ln();
         constant + cholesky.log_determinant() + dot(&whitened, &whitened) + scatter.sum::<f64>()

@@ -56,7 +56,12 @@ pub struct Linked {
 }
 
 impl Conditioned {
-    fn new(exec: &Exec, (observed, sites): (&Observed, &Sites), link: Link, widening: f64) -> Result<Self> {
+    fn new(
+        exec: &Exec,
+        (observed, sites): (&Observed, &Sites),
+        link: Link,
+        widening: f64,
+    ) -> Result<Self> {
         /// The floor is raised tenfold at most so many times.
         const ATTEMPTS: i32 = 12;
         let (runs, inputs) = ((sites, &observed.pooled[..]), observed.layout.inputs.len());
@@ -66,8 +71,9 @@ impl Conditioned {
         };
         let mut floors = (0..ATTEMPTS).map(|power| link.floor(sites) * 10_f64.powi(power));
         let found = floors.find_map(|floor| attempt(floor).transpose());
-        let (cholesky, floor) = found
-            .unwrap_or_else(|| Err(error!(Numerical, "the link between levels cannot be solved")))?;
+        let (cholesky, floor) = found.unwrap_or_else(|| {
+            Err(error!(Numerical, "the link between levels cannot be solved"))
+        })?;
         let deviance = link.deviance(runs, &cholesky);
         let solved = Solved::new((link.weight, widening), cholesky, &link.residuals(runs))?;
         let weights = solved.weights.column(0);
@@ -75,8 +81,14 @@ impl Conditioned {
         let shift = SHIFT_VARIANCE * weights.iter().sum::<f64>();
         let slope = link.slope + link.slope_variance * dot(weights, &sites.regressors());
         let variances = link.monomial_variances(sites);
-        let each = variances.iter().enumerate().map(|(j, own)| own * dot(weights, sites.monomials.column(j)));
-        let mut trend = Trend { coefficients: [shift, slope].into_iter().chain(each).collect(), ..sites.basis.clone() };
+        let each = variances
+            .iter()
+            .enumerate()
+            .map(|(j, own)| own * dot(weights, sites.monomials.column(j)));
+        let mut trend = Trend {
+            coefficients: [shift, slope].into_iter().chain(each).collect(),
+            ..sites.basis.clone()
+        };
         trend.terms.truncate(trend.coefficients.len());
         let hyper = Hyper { kernel: link.kernel.clone(), nugget: link.noise, floor };
         let copied = Matrix::from_view(solved.weights.view())?;
@@ -86,7 +98,11 @@ impl Conditioned {
         let (variance, count) = (own.weight.max(1e-100), observed.values.len() as f64);
         let kernel = Kernel { parts: vec![Part { weight: 1.0, ..own.clone() }] };
         let estimates = Estimates {
-            family: if own.profile == Profile::Gaussian { Family::Gaussian } else { Family::Matern },
+            family: if own.profile == Profile::Gaussian {
+                Family::Gaussian
+            } else {
+                Family::Matern
+            },
             weight: link.weight,
             fitted_variance: variance,
             widening,
@@ -115,7 +131,11 @@ impl Linked {
              coarser level: use refit=1"
         );
         ensure!(!links.is_empty(), Format, "a level has no link");
-        let sites = Sites::new(exec, (&coarse, &links[0].kernel.parts[0].factors), observed.layout.sites.view())?;
+        let sites = Sites::new(
+            exec,
+            (&coarse, &links[0].kernel.parts[0].factors),
+            observed.layout.sites.view(),
+        )?;
         let work = (links.len() * count * count * (count + 300)) as f64;
         let members = exec
             .map(work, links, |link| Conditioned::new(exec, (&observed, &sites), link, widening))?;
@@ -162,7 +182,9 @@ impl Linked {
     /// The mean square over the sites of the derivative of the mean in the latent value below.
     pub fn mean_square_slope(&self) -> f64 {
         let mut sums = vec![0.0; self.observed.size()];
-        self.links().enumerate().for_each(|(m, link)| add_scaled(&mut sums, link.weight, &self.slopes_in_z(m)));
+        self.links()
+            .enumerate()
+            .for_each(|(m, link)| add_scaled(&mut sums, link.weight, &self.slopes_in_z(m)));
         let squares = sums.iter().zip(&self.sites.slopes).map(|(own, slope)| (own * slope).powi(2));
         squares.sum::<f64>() / sums.len() as f64
     }
@@ -184,7 +206,8 @@ impl Linked {
     fn without_coarser_runs(&self, exec: &Exec) -> Result<Vec<(f64, f64)>> {
         let (below, count) = (&self.coarse.surrogate, self.observed.size());
         let layout = &below.observed().layout;
-        let places = layout.sites_with(self.observed.layout.sites.view())?.split_off(layout.x.nrows());
+        let places =
+            layout.sites_with(self.observed.layout.sites.view())?.split_off(layout.x.nrows());
         let mut run_at = vec![None; layout.sites.nrows() + count];
         layout.site_of_run.iter().enumerate().for_each(|(run, &site)| run_at[site] = Some(run));
         let is_nested = places.iter().any(|&site| run_at[site].is_some());
@@ -251,7 +274,9 @@ impl Surrogate for Linked {
 
     fn processes(&self) -> Vec<Process<'_>> {
         let shown = self.members.iter().map(|member| &member.shown);
-        shown.map(|(hyper, trend, estimates)| Process { hyper, trend, estimates: *estimates }).collect()
+        shown
+            .map(|(hyper, trend, estimates)| Process { hyper, trend, estimates: *estimates })
+            .collect()
     }
 
     fn kind(&self) -> Kind<'_> {
@@ -259,7 +284,8 @@ impl Surrogate for Linked {
     }
 
     fn quick_mean(&self, x: ArrayView1<f64>) -> Option<f64> {
-        let below = self.sites.doubtful.is_empty().then(|| self.coarse.surrogate.quick_mean(x))??;
+        let below =
+            self.sites.doubtful.is_empty().then(|| self.coarse.surrogate.quick_mean(x))??;
         let point: SmallVec<[f64; 128]> =
             x.iter().copied().chain([self.coarse.regressor(below).0]).collect();
         Some(self.members.iter().map(|one| one.link.weight * one.mean.mean(aview1(&point))).sum())
@@ -270,13 +296,19 @@ impl Surrogate for Linked {
     }
 
     fn work(&self, uncertain: bool) -> f64 {
-        let each = |link: &Link| super::average::point_work(&link.kernel, self.observed.size(), uncertain);
+        let each =
+            |link: &Link| super::average::point_work(&link.kernel, self.observed.size(), uncertain);
         self.links().map(each).sum::<f64>()
             + self.coarse.surrogate.work(uncertain || !self.sites.doubtful.is_empty())
     }
 
     /// The coarser runs at a site go with its own, since a new point has neither.
-    fn leave_out(&self, exec: &Exec, include_noise: bool, by_site: bool) -> Result<Vec<(f64, f64)>> {
+    fn leave_out(
+        &self,
+        exec: &Exec,
+        include_noise: bool,
+        by_site: bool,
+    ) -> Result<Vec<(f64, f64)>> {
         let (observed, unchanged) = (&self.observed, vec![(0.0, 0.0); self.observed.size()]);
         let changes = if by_site { self.without_coarser_runs(exec)? } else { unchanged };
         let of_member = |(m, one): (usize, &Conditioned)| -> Result<Vec<(f64, f64)>> {
@@ -315,11 +347,16 @@ impl Surrogate for Linked {
     /// That of the link which the runs contradict least.
     fn misfit(&self) -> Option<f64> {
         let runs = (&self.sites, &self.observed.pooled[..]);
-        let each = self.members.iter().map(|one| dense::misfit(&one.solved, &one.link.residuals(runs)));
+        let each =
+            self.members.iter().map(|one| dense::misfit(&one.solved, &one.link.residuals(runs)));
         each.reduce(f64::min)
     }
 
-    fn joint<'a>(&'a self, exec: &Exec, points: ArrayView2<'a, f64>) -> Result<Box<dyn Joint + 'a>> {
+    fn joint<'a>(
+        &'a self,
+        exec: &Exec,
+        points: ArrayView2<'a, f64>,
+    ) -> Result<Box<dyn Joint + 'a>> {
         let placed = self.place(exec, points, Wanted { variance: true, gradients: false })?;
         let root = self.carried().sqrt();
         Ok(Box::new(Carrying {
@@ -333,12 +370,15 @@ impl Surrogate for Linked {
         let below = &self.coarse.surrogate;
         let reweigh = |&(points, weights): &Sums| {
             let means = below.means(exec, points)?;
-            let slopes = Vec::from_iter(means.into_iter().map(|mean| self.coarse.regressor(mean).1));
+            let slopes =
+                Vec::from_iter(means.into_iter().map(|mean| self.coarse.regressor(mean).1));
             Matrix::from_fn(weights.rows(), weights.cols(), |i, c| slopes[i] * weights[(i, c)])
         };
         let scaled = sets.iter().map(reweigh).collect::<Result<Vec<_>>>()?;
-        let of_below = Vec::from_iter(sets.iter().zip(&scaled).map(|(set, own)| (set.0.view(), own)));
-        let mut all = super::each_set(self, exec, sets, |set| dense::sum_variances(self, exec, set))?;
+        let of_below =
+            Vec::from_iter(sets.iter().zip(&scaled).map(|(set, own)| (set.0.view(), own)));
+        let mut all =
+            super::each_set(self, exec, sets, |set| dense::sum_variances(self, exec, set))?;
         for (own, carried) in all.iter_mut().zip(below.sum_variances_of_each(exec, &of_below)?) {
             add_scaled(own, self.carried(), &carried);
             own.iter_mut().for_each(|variance| *variance = variance.max(0.0));

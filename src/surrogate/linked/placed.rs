@@ -1,7 +1,7 @@
 //! What the level below says of some points, and each link's mean and covariances there.
 
-use super::{Conditioned, Linked};
 use super::link::SHIFT_VARIANCE;
+use super::{Conditioned, Linked};
 use crate::data::{copy, zeros};
 use crate::error::Result;
 use crate::gp::kernel::{Kernel, Part};
@@ -168,7 +168,8 @@ impl Dense for Linked {
             member.link.slope_variance * (2.0 * x[out.len()] + dot(c.column(0), &self.regressors));
         for (j, variance) in member.variances.iter().enumerate() {
             let basis = &self.sites.basis;
-            let factor = 2.0 * basis.term(j + 2, x) + dot(c.column(0), self.sites.monomials.column(j));
+            let factor =
+                2.0 * basis.term(j + 2, x) + dot(c.column(0), self.sites.monomials.column(j));
             basis.add_term_gradient(j + 2, x, variance * factor, &mut partials);
         }
         self.add_chained((m, c), (placed, i), &partials, out);
