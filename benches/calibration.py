@@ -19,9 +19,10 @@ from typing import Any
 
 import gpemu
 import numpy as np
-from curves import epidemic, oscillator
 from harness import print_table
 from simulators import Array
+
+from curves import epidemic, oscillator
 
 NOTHING = np.empty((0, 0))
 Row = list[object]
@@ -62,6 +63,7 @@ class Case:
 
     def calibrate(self, y: Array, **options: Any) -> gpemu.Report:
         options["distributions"] = [("uniform", (0, 1))] * self.table[0].shape[1]
+        options.setdefault("samples", 1000)
         if self.settings is None:
             return self.model.calibrate(NOTHING, y, **options)
         x = np.repeat(self.settings, self.repeats)
@@ -89,9 +91,9 @@ CASES = [
     Case("Epidemic, measured closely", epidemic, 3, 60, 0.0002, is_curve=True),
 ]
 TIMED = [
-    Case("Oscillator, 200 times", oscillator, 4, 100, 0.05, is_curve=True),
-    Case("8 sensors", lambda x: sensors(x, 8), 8, 100, 0.1),
-    Case("12 sensors", lambda x: sensors(x, 12), 12, 100, 0.1),
+    Case("Oscillator: 4 inputs, 200 times", oscillator, 4, 100, 0.05, is_curve=True),
+    Case("8 inputs, 8 sensors", lambda x: sensors(x, 8), 8, 100, 0.1),
+    Case("12 inputs, 12 sensors", lambda x: sensors(x, 12), 12, 100, 0.1),
 ]
 
 
@@ -144,17 +146,17 @@ def bias(case: Case, trials: int) -> Row:
     return [case.name, percent(held["auto"]), percent(added), percent(held["none"])]
 
 
-def own_speed(case: Case, y: Array, seeds: int = 12) -> tuple[float, float]:
-    """Return the seconds for 1,000 draws, and their worth from the scatter of their means."""
+def own_speed(case: Case, y: Array, samples: int, seeds: int) -> tuple[float, float]:
+    """Return the seconds for so many draws, and their worth from the scatter of their means."""
     times, means, variances = [], [], []
     for seed in range(seeds):
         start = time.perf_counter()
-        draws = case.calibrate(y, measurement_sd=case.sd, seed=seed)["draws"]
+        draws = case.calibrate(y, measurement_sd=case.sd, samples=samples, seed=seed)["draws"]
         times.append(time.perf_counter() - start)
         means.append(draws.mean(axis=0))
         variances.append(draws.var(axis=0))
     worth = 1 / np.mean(np.var(means, axis=0, ddof=1) / np.mean(variances, axis=0))
-    return float(np.median(times)), min(1000.0, float(worth))
+    return float(np.median(times)), float(min(samples, worth))
 
 
 def worth_of_chains(chains: Array) -> float:
@@ -165,7 +167,7 @@ def worth_of_chains(chains: Array) -> float:
     return float(kept.shape[0] * kept.shape[1] / np.mean(integrated_time(kept, tol=0)))
 
 
-def emcee_speed(case: Case, y: Array, steps: int = 3000) -> float:
+def emcee_speed(case: Case, y: Array, steps: int = 4000) -> float:
     """Sample with all the walkers predicted at once, by a process for each principal component."""
     import emcee
     from sklearn.gaussian_process import GaussianProcessRegressor
@@ -192,8 +194,8 @@ def emcee_speed(case: Case, y: Array, steps: int = 3000) -> float:
     return worth_of_chains(sampler.get_chain()) / (time.perf_counter() - start)
 
 
-def surmise_speed(case: Case, y: Array, draws: int = 6000) -> float:
-    """Sample with PCGP, the Woodbury likelihood and the default sampler."""
+def surmise_speed(case: Case, y: Array, method: str, draws: int = 3000) -> float:
+    """Sample with PCGP and Metropolis-Hastings, the one sampler that is not marked as research."""
     import surmise
     from surmise.calibration import calibrator
     from surmise.emulation import emulator
@@ -214,11 +216,12 @@ def surmise_speed(case: Case, y: Array, draws: int = 6000) -> float:
     # The steps are given the posterior's own scale, which a user would have to find by trial.
     near = case.calibrate(y, measurement_sd=case.sd)["draws"]
     step = 2.4 / np.sqrt(case.unknown * np.diag(np.linalg.inv(np.cov(near.T))))
-    args = {"sampler": "metropolis_hastings", "numsamp": draws, "theta0": near[:1]}
-    args |= {"stepType": "normal", "stepParam": step, "burnSamples": 100, "verbose": False}
+    args = {"sampler": "metropolis_hastings", "nSamples": draws, "theta0": near[:1]}
+    args |= {"stepType": "normal", "stepParam": step, "nBurnSamples": 100, "verbose": False}
     start = time.perf_counter()
+    variances = np.full(y.size, case.sd**2)
     found = calibrator(
-        fitted, y[0], places, Prior, np.full(y.size, case.sd**2), "directbayes", args
+        emu=fitted, y=y[0], x=places, thetaprior=Prior, yvar=variances, method=method, args=args
     )
     seconds = time.perf_counter() - start
     return 2 * worth_of_chains(found.info["thetarnd"][:, None]) / seconds
@@ -228,14 +231,14 @@ def speed(case: Case, peers: bool) -> Row:
     random = np.random.default_rng(2)
     y = case.measure(case.at(random.uniform(0.2, 0.8, case.unknown), None), random)
     case.calibrate(y)
-    seconds, worth = own_speed(case, y)
-    row: Row = [case.name, case.unknown, seconds, worth, worth / seconds]
+    found = [own_speed(case, y, *size) for size in ((1000, 2), (2000, 6), (10000, 4))]
+    row: Row = [case.name, found[0][0], *(worth / seconds for seconds, worth in found[1:])]
     if not peers:
-        return [*row, None, None, None]
+        return [*row, None, None]
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
-        rates = emcee_speed(case, y), surmise_speed(case, y)
-    return [*row, *rates, worth / seconds / max(rates)]
+        rates = [surmise_speed(case, y, name) for name in ("directbayes", "directbayeswoodbury")]
+        return [*row, emcee_speed(case, y), max(rates)]
 
 
 def read(path: Path) -> tuple[list[str], Array]:
@@ -293,7 +296,7 @@ def main() -> None:
         header = ["Case", "Held", "Discrepancy added", "Held with `discrepancy=none`"]
         print_table("The real system", header, [bias(case, given.trials) for case in CASES[:3]])
     if "speed" in given.parts:
-        header = ["Case", "Inputs", "Seconds", "Worth", "gpemu", "emcee", "surmise", "Ratio"]
+        header = ["Case", "Seconds for 1,000", "Of 2,000", "Of 10,000", "emcee", "surmise"]
         print_table("Draws each second", header, [speed(case, given.peers) for case in TIMED])
     if "data" in given.parts and given.data:
         print_table("Spot welds", ["discrepancy", "RMS error", "Held"], spotweld(given.data))

@@ -170,7 +170,7 @@ fn both_roots_of_a_square_are_found() {
     let model = fit(&x, &(&x * &x), &Options::default());
     let draws = calibrate(&model, &unset(), &arr2(&[[0.25]]), &known(0.002)).draws;
     assert!(draws.iter().all(|x| (x.abs() - 0.5).abs() < 0.02));
-    assert!((430..570).contains(&draws.iter().filter(|x| **x > 0.0).count()));
+    assert!((900..1100).contains(&draws.iter().filter(|x| **x > 0.0).count()));
 }
 
 #[test]
@@ -236,6 +236,23 @@ fn several_outputs_are_matched_by_name_and_each_has_its_own_error() {
     assert_close(&[found.inferred[0].mean, found.inferred[1].mean], &[0.4, 0.7], 0.01);
     assert_close(&[found.measurement_sd[0] / 20.0, found.measurement_sd[1] / 0.3], &[1.0; 2], 0.2);
     assert_close(&[found.prediction.unwrap().mean[(0, 0)]], &[1.1], 0.01);
+}
+
+#[test]
+fn failed_runs_and_a_sentinel_do_no_harm() {
+    let x = latin(30, 2, 1);
+    let mut y = run(&x, smooth);
+    (y[(3, 0)], y[(8, 0)]) = (f64::NAN, -9999.0);
+    let model = fit(&x, &y, &with(|o| o.fit.failed_runs = Some(true)));
+    let settings = latin(12, 1, 2);
+    let y = settings.mapv(|x| (4.0 * x).sin() + 0.36) + noise(12, 1, 0.02, 3);
+    let found = calibrate(
+        &model,
+        &settings,
+        &y,
+        &set_first(with(|o| o.calibrate.discrepancy = Discrepancy::None)),
+    );
+    assert!((found.inferred[0].mean - 0.6).abs() < 0.02 && found.measurement_sd[0] < 0.04);
 }
 
 #[test]

@@ -46,6 +46,7 @@ gp_suggest <- function(model, count = 1L, inputs = NULL, candidates = NULL, pend
     points <- unpack(entries$points, model$input)
     if (length(rows)) row.names(points) <- make.unique(as.character(rows))
   }
+  if (!is.null(options$costs)) attr(points, "fidelities") <- as.integer(entries$fidelities)
   tail <- entries[grep("^(below|above|doubt|settled|advice)", names(entries))]
   if (length(tail)) attr(points, "probability") <- lapply(tail, c)
   points
