@@ -71,7 +71,9 @@ def useless(seeds: range) -> None:
         each = np.array([ours(pair, seed) for seed in seeds])
         ratios = each[:, 0] / each[:, 3]
         rows.append([name, float(geometric(ratios)), ratios.max(), each[:, 1].mean()])
-    print_table("Error over that of the fine runs alone", ["Pair", "Mean", "Worst", "Coverage"], rows)
+    print_table(
+        "Error over that of the fine runs alone", ["Pair", "Mean", "Worst", "Coverage"], rows
+    )
 
 
 def loop(pair: Pair, budget: int, seed: int) -> list[float]:
@@ -98,18 +100,33 @@ def loop(pair: Pair, budget: int, seed: int) -> list[float]:
             levels[-1] = 0
         y = np.where(levels == 1, simulator.run(x), pair.coarse(x))
         model, spent = model.update(x, y, fidelity=levels), spent + count + 19 * int(levels[-1])
-    return [alone, relative_error(model.mean(points), truth), *model.describe()["fidelity_runs"][:, 0]]
+    return [
+        alone,
+        relative_error(model.mean(points), truth),
+        *model.describe()["fidelity_runs"][:, 0],
+    ]
 
 
 def loops(seeds: range) -> None:
     known = pairs.published() | pairs.own()
-    names = ["Currin", "Park91A", "Park91B", "Hartmann6", "Borehole", "pendulum", "saturation", "piston"]
+    names = [
+        "Currin",
+        "Park91A",
+        "Park91B",
+        "Hartmann6",
+        "Borehole",
+        "pendulum",
+        "saturation",
+        "piston",
+    ]
     rows = []
     for name in names:
-        budget = 200 * min(known[name].fine.inputs, 6)
+        budget = max(500, 100 * known[name].fine.inputs)
         each = geometric(np.array([loop(known[name], budget, seed) for seed in seeds]))
         rows.append([f"{name}, {budget}", *each[:2], each[1] / each[0], *each[2:]])
-    rows.append(["All", None, None, float(geometric(np.array([row[3] for row in rows]))), None, None])
+    rows.append(
+        ["All", None, None, float(geometric(np.array([row[3] for row in rows]))), None, None]
+    )
     header = ["Pair, budget", "Fine alone", "Half the cost", "Ratio", "Coarse runs", "Fine runs"]
     print_table("Errors after a loop", header, rows)
 

@@ -40,7 +40,9 @@ def direct(x: Array, y: Array, slopes: Array, points: Array) -> Array:
         return weights, len(seen) * np.log(seen @ weights) + 2 * np.log(factor[0].diagonal()).sum()
 
     bounds = inputs * [(-12, 5)]
-    logs = minimize(lambda at: solve(at)[1], np.zeros(inputs), bounds=bounds, options={"eps": 1e-4}).x
+    logs = minimize(
+        lambda at: solve(at)[1], np.zeros(inputs), bounds=bounds, options={"eps": 1e-4}
+    ).x
     cross = covariance(np.exp(logs), points)[:: inputs + 1]
     return np.asarray(y.mean() + y.std() * cross @ solve(logs)[0])
 
@@ -79,7 +81,9 @@ def scores(name: str, seed: int) -> list[float]:
 
 def airfoil(folder: Path) -> None:
     """Print the errors and times on real adjoints, and the time of a default fit to 1,700 runs."""
-    train, test = (np.loadtxt(folder / f"{n}.csv", delimiter=",", skiprows=1) for n in ("train", "test"))
+    train, test = (
+        np.loadtxt(folder / f"{n}.csv", delimiter=",", skiprows=1) for n in ("train", "test")
+    )
     rows = []
     for count, with_gradients in (100, False), (100, True), (1700, False):
         given = {"gradients": train[:count, 17:]} if with_gradients else {}

@@ -32,7 +32,7 @@ def timed(call: Callable[[], T], budget: float = 0.1) -> tuple[float, T]:
 
 
 def cached(key: str, call: Callable[[], list[float]]) -> list[float]:
-    """Return a slow peer's results, which are kept in build/peers.json. Delete that to renew them."""
+    """Return a slow peer's results, which stay in build/peers.json until that is deleted."""
     path = ROOT / "build/peers.json"
     known: dict[str, list[float]] = json.loads(path.read_text()) if path.exists() else {}
     if key not in known:

@@ -33,6 +33,7 @@ it gives those rows as they are; from a matrix, the row names say which were cho
 \code{\link[=predict.gp_model]{predict}} gives what the model expects there.
 Under \code{goal = "probability"}, the attribute \code{"probability"} has the present estimate, as in
 \code{\link{gp_propagate}}, and says whether it is \code{settled}.
+With \code{costs}, the attribute \code{"fidelities"} has the level of each run.
 \code{update} gives a model.
 }
 \examples{
