@@ -4,25 +4,9 @@
 use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::numeric::exec::Exec;
-use crate::surrogate::{Block, Kind, Surrogate};
+use crate::surrogate::{Block, Surrogate};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 use std::sync::Arc;
-
-/// A surrogate as it would be after a run so many levels below its own.
-fn told(
-    exec: &Exec,
-    surrogate: &Arc<dyn Surrogate>,
-    depth: usize,
-    x: ArrayView1<f64>,
-) -> Result<Arc<dyn Surrogate>> {
-    Ok(match (depth, surrogate.kind()) {
-        (0, _) => surrogate.with_pending(exec, x.insert_axis(Axis(0)))?.into(),
-        (_, Kind::Linked(linked)) => {
-            Arc::new(linked.over(exec, told(exec, &linked.coarse.surrogate, depth - 1, x)?)?)
-        }
-        _ => surrogate.clone(),
-    })
-}
 
 /// The finest level's surrogates, given the runs that have been chosen so far.
 pub struct Ladder<'a> {
@@ -48,8 +32,7 @@ impl<'a> Ladder<'a> {
         Self { exec, surrogates: emulators.iter().map(weigh).collect(), costs }
     }
 
-    /// The variance, summed over some points. A coarser run cannot show which link is right, so for
-    /// one the spread between the links is left out.
+    /// The variance that a run at a level can lower, summed over some points.
     fn variance(&self, points: ArrayView2<f64>, level: usize) -> Result<f64> {
         let (mut sds, mut sum) = (vec![0.0; points.nrows()], 0.0);
         for (weight, surrogate) in &self.surrogates {
@@ -60,10 +43,8 @@ impl<'a> Ladder<'a> {
                     Block { sd: Some(&mut sds), ..Block::at(points.view()) },
                 )?;
                 sum += weight * sds.iter().map(|sd| sd * sd).sum::<f64>();
-            } else if let Kind::Linked(linked) = surrogate.kind() {
-                for (link, own) in linked.links().zip(linked.each(self.exec, points)?) {
-                    sum += weight * link.weight * own.iter().map(|one| one.1).sum::<f64>();
-                }
+            } else {
+                sum += weight * surrogate.variance_within_links(self.exec, points)?;
             }
         }
         Ok(sum)
@@ -72,7 +53,9 @@ impl<'a> Ladder<'a> {
     /// The same after a run at a level.
     pub fn after(&self, level: usize, x: ArrayView1<f64>) -> Result<Self> {
         let depth = self.costs.len() - 1 - level;
-        let tell = |(weight, one): &(f64, _)| Ok((*weight, told(self.exec, one, depth, x)?));
+        let tell = |(weight, one): &(f64, Arc<dyn Surrogate>)| {
+            Ok((*weight, one.with_pending_below(self.exec, depth, x.insert_axis(Axis(0)))?))
+        };
         let work = self.surrogates.iter().map(|one| 100.0 * one.1.work(true)).sum();
         Ok(Self { surrogates: self.exec.map(work, &self.surrogates, tell)?, ..*self })
     }

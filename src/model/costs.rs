@@ -3,7 +3,7 @@
 use super::{Model, Options};
 use crate::analysis::levels::Ladder;
 use crate::analysis::suggest::{Goal, MAX_TARGETS, Suggestion, conform, named_outputs};
-use crate::error::{ErrorKind, Result, counted, ensure};
+use crate::error::{Error, ErrorKind, Result, counted, ensure};
 use crate::inputs::Sequence;
 use ndarray::{Axis, s};
 
@@ -44,7 +44,7 @@ impl Model {
             settings.goal.unwrap_or_default() == Goal::Accuracy && settings.threshold.is_none();
         let offer = |model: &&Self| match is_overall.then(|| model.suggest(count, options)) {
             // The candidates have nearly all been run at that level.
-            None | Some(Err(crate::Error { kind: ErrorKind::Input, .. })) => Ok(finest.clone()),
+            None | Some(Err(Error { kind: ErrorKind::Input, .. })) => Ok(finest.clone()),
             Some(own) => own,
         };
         let mut offers = levels[..self.fidelity()].iter().map(offer).collect::<Result<Vec<_>>>()?;

@@ -3,10 +3,12 @@
 use super::search::{Candidate, Scaled};
 use crate::error::Result;
 use crate::gp::derivatives::{Enhancement, Observations, stretch};
+use crate::gp::kernel::Factor;
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::optimize::Patience;
+use crate::numeric::simd::dot;
 use crate::surrogate::{Block, Enhanced, Gradients, Surrogate};
 use ndarray::{Array2, Axis};
 
@@ -186,6 +188,17 @@ pub fn idle_inputs(scaled: &Scaled) -> Vec<(usize, f64)> {
     idle.map(|(factor, [given, own])| (factor.input, given / own)).collect()
 }
 
+/// Whether a model has put a notable noise on the derivatives in an input.
+pub fn is_noise(enhanced: &Enhanced, scaled: &Scaled, input: usize) -> bool {
+    let (process, estimates) = enhanced.members().swap_remove(0);
+    let largest = scaled.sizes().iter().map(|own| own[0]).fold(0.0, f64::max);
+    let mut each = scaled.plan.factors.iter().zip(process.noises);
+    each.any(|(factor, noise)| {
+        factor.input == input
+            && (estimates.fitted_variance * noise).sqrt() > 2.5 * NEGLIGIBLE * largest
+    })
+}
+
 /// For each site that has derivatives, their mean square in ranges, and that of their errors when
 /// the site is left out of the heaviest process.
 pub fn errors_at_sites(exec: &Exec, enhanced: &Enhanced) -> Result<Vec<(usize, f64, f64)>> {
@@ -230,11 +243,20 @@ pub fn contradicted(
     let gradients = Gradients { mean: Some(predicted.view_mut()), sd: None };
     without.moments(exec, false, Block { gradients, ..Block::at(points.view()) })?;
     let is_far = |&i: &usize| {
-        let gaps = factors.iter().map(|one| {
-            (given[(sites[i], one.input)] - predicted[(i, one.input)]) / stretch(one, points.row(i))
-        });
-        let squares = Vec::from_iter(gaps.filter(|gap| gap.is_finite()).map(|gap| gap * gap));
-        squares.iter().sum::<f64>() > least * squares.len() as f64
+        let both = |one: &Factor| {
+            [given[(sites[i], one.input)], predicted[(i, one.input)]]
+                .map(|own| own / stretch(one, points.row(i)))
+        };
+        let (own, theirs): (Vec<f64>, Vec<f64>) = factors
+            .iter()
+            .map(both)
+            .filter(|[own, _]| own.is_finite())
+            .map(|[a, b]| (a, b))
+            .unzip();
+        let [aa, ab, bb] = [dot(&own, &own), dot(&own, &theirs), dot(&theirs, &theirs)];
+        // Where the output is only steeper than elsewhere, the two still point much the same way.
+        let is_unlike = ab < 0.3 * (aa * bb).sqrt() || aa.max(bb) > 25.0 * aa.min(bb);
+        is_unlike && aa - 2.0 * ab + bb > least * own.len() as f64
     };
     Ok((0..sites.len()).filter(is_far).map(|i| sites[i]).collect())
 }

@@ -73,7 +73,11 @@ impl Fitted {
         let suspects = checks::idle_inputs(&whole.scaled);
         if !suspects.is_empty() {
             let without = fit(Dropped { inputs: suspects.clone(), ..Dropped::default() })?;
-            if 2.0 * without.errors(exec)?[1] < whole.errors(exec)?[1] {
+            let is_noise =
+                |&(k, _): &(usize, f64)| checks::is_noise(&whole.enhanced, &whole.scaled, k);
+            if suspects.iter().all(is_noise)
+                || 2.0 * without.errors(exec)?[1] < whole.errors(exec)?[1]
+            {
                 (whole, idle) = (without, suspects);
             }
         }

@@ -5,6 +5,7 @@
 //! its covariance is added to the kernel's, so the runs need not be nested.
 
 mod link;
+mod pending;
 mod placed;
 
 use super::average::left_out_run;
