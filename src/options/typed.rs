@@ -51,7 +51,7 @@ pub struct Options {
     pub seed: u64,
     /// The settings of a fit.
     pub fit: FitSettings,
-    /// The level of each run in a fit or an update; for [`crate::Model::at_fidelity`], one level.
+    /// The level of each run in a fit or an update; for `Model::at_fidelity`, one level.
     pub fidelity: Option<ndarray::Array2<f64>>,
     /// The settings of a sensitivity analysis.
     pub sensitivity: sensitivity::Settings,
@@ -65,7 +65,7 @@ pub struct Options {
     /// The settings of a calibration. Its prior, level and samples are those of `sensitivity`, and
     /// the times of its measurements are `fit.output_grid`.
     pub calibrate: calibrate::Settings,
-    /// The cost of a run at each level, for [`crate::Model::suggest_levels`].
+    /// The cost of a run at each level, for `Model::suggest_levels`.
     pub costs: Option<ndarray::Array2<f64>>,
     /// Whether an update estimates the hyperparameters again.
     pub refit: bool,
