@@ -32,7 +32,7 @@ def direct(x: Array, y: Array, slopes: Array, points: Array) -> Array:
         signs = np.r_[1, -np.ones(inputs)]
         blocks = (terms * signs)[..., None] * terms[..., None, :] + np.diag(np.r_[0, rates])
         blocks *= np.exp(-0.5 * gaps**2 @ rates)[..., None, None]
-        return blocks.transpose(0, 2, 1, 3).reshape(-1, len(seen))
+        return np.asarray(blocks.transpose(0, 2, 1, 3).reshape(-1, len(seen)))
 
     def solve(logs: Array) -> tuple[Array, float]:
         factor = cho_factor(covariance(np.exp(logs), x) + 1e-10 * np.eye(len(seen)))
