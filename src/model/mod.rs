@@ -6,6 +6,7 @@ mod cross_validation;
 mod curves;
 mod failure;
 mod levels;
+mod own_law;
 mod predict;
 mod propagate;
 mod sensitivity;
@@ -70,6 +71,7 @@ impl Model {
         if !options.fit.allows_failures() {
             options.columns.check_gaps(runs.y.view(), &runs.outputs)?;
         }
+        own_law::check(&runs.inputs, &options.fit)?;
         let size = (x.nrows(), x.ncols(), runs.outputs.len());
         let mut settings = options.fit.for_table(size, options.columns.index_base)?;
         // A model file holds the largest double in place of infinity.

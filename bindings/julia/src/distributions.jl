@@ -30,6 +30,7 @@ are_levels(values::AbstractVector)::Bool = all(value -> value isa Union{Level,Bo
 
 "A distribution as its kind and its arguments, each of which is a list."
 function spelled_out(@nospecialize(law), input::Symbol)::Tuple{String,Vector{Vector{Any}}}
+    law = unwrapped(law)
     law isa Cell && return "fixed", [listed(law)]
     law isa Tuple{Real,Real} && return "uniform", [listed(law)]
     # A tuple of nothing but names is taken for a slip, unless it fixes a level.
@@ -55,7 +56,7 @@ function set_distribution!(options::Options, k::Int, input::Symbol, levels::Vect
         options::Options, (k - 1)::Csize_t, kind::Cstring, reals::Ptr{Cdouble}, length(reals)::Csize_t)::Int32)
 end
 
-function set_distributions!(options::Options, model::Model, @nospecialize(inputs))::Nothing
+function set_distributions!(options::Options, model::Union{Model,NamedTuple}, @nospecialize(inputs))::Nothing
     for (key, law) in keyed_lists(inputs, "inputs")
         k = place(model.inputs, key, "input")
         set_distribution!(options, k, model.inputs[k], model.levels[k], law)

@@ -110,7 +110,11 @@ pub fn wrong_inputs(
     const ROUNDS: usize = 3;
     let (factors, part) = (&scaled.plan.factors, plain.process.part());
     let (mut by, mut is_doubted) = (vec![1.0; factors.len() + 1], false);
-    for (m, factor) in factors.iter().enumerate() {
+    // Derivatives that are only rounding would fit better at any larger size.
+    let sizes = scaled.sizes();
+    let rounding = 1e-6 * sizes.iter().map(|own| own[0].min(own[1])).fold(0.0, f64::max);
+    let is_free = |m: usize| m < factors.len() && sizes[m][0] > rounding;
+    for (m, factor) in factors.iter().enumerate().filter(|one| is_free(one.0)) {
         let all = scaled.derivatives(factor);
         let sum =
             |of: fn(f64, f64) -> f64| all.iter().map(|&(given, own)| of(given, own)).sum::<f64>();
@@ -142,8 +146,10 @@ pub fn wrong_inputs(
             by.iter().zip(&rescaling.counts).map(|(own, count)| count * own.abs().ln()).sum();
         let before = found.score - 2.0 * jacobian - rescaling.deviance(&by);
         for _ in 0..10 {
-            rescaling.improve(&mut by, |k| k < factors.len());
-            (0..factors.len()).for_each(|m| rescaling.improve(&mut by, |k| k == m));
+            rescaling.improve(&mut by, is_free);
+            (0..factors.len())
+                .filter(|&m| is_free(m))
+                .for_each(|m| rescaling.improve(&mut by, |k| k == m));
         }
         (process, last) = (found.process, Some((before + rescaling.deviance(&by), rescaling)));
         if !by.iter().any(|&own| is_wrong(own)) {
@@ -160,9 +166,8 @@ pub fn wrong_inputs(
         restored[m] = 1.0;
         is_wrong(by[m]) && rescaling.deviance(&restored) - rescaling.deviance(&by) > EVIDENCE
     };
-    let sizes = Vec::from_iter(
-        scaled.sizes().iter().zip(&by).map(|([given, _], by)| [*given, given * by.abs()]),
-    );
+    let sizes =
+        Vec::from_iter(sizes.iter().zip(&by).map(|([given, _], by)| [*given, given * by.abs()]));
     let least = NEGLIGIBLE * sizes.iter().map(|own| own[1]).fold(0.0, f64::max);
     let notable =
         Vec::from_iter((0..factors.len()).filter(|&m| sizes[m].iter().any(|&own| own > least)));

@@ -113,7 +113,7 @@ impl Fitted {
         );
         let own = checks::errors_at_sites(exec, &self.enhanced)?;
         let mean = own.iter().map(|one| one.2).sum::<f64>() / own.len() as f64;
-        Ok(own.is_empty() || gaps.iter().sum::<f64>() / (gaps.len() as f64) < 1.2 * mean)
+        Ok(own.is_empty() || gaps.iter().sum::<f64>() / (gaps.len() as f64) < mean)
     }
 
     /// What the user should know of the gradients that were left out.
@@ -207,7 +207,8 @@ pub fn enhance(
     };
     let (emulator, (error, (mut all, is_outdone, is_bare))) =
         outliers::confirm(exec, alone.omitted.outliers.clone(), fit)?;
-    let is_worse = alone.expected_error.zip(emulator.expected_error).is_some_and(|(a, b)| a < b);
+    let is_worse =
+        alone.expected_error.zip(emulator.expected_error).is_some_and(|(a, b)| 1.2 * a < b);
     if is_bare || (is_outdone && is_worse) {
         all.retain(|one| one.concern == Concern::Misfit);
         if all.is_empty() || !is_bare {
