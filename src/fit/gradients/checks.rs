@@ -20,6 +20,9 @@ const EVIDENCE: f64 = 20.0;
 /// Derivatives under this share of the largest may be mostly rounding, and their noise absorbs any fault.
 const NEGLIGIBLE: f64 = 0.02;
 
+/// Some inputs, each with the factor by which its derivatives are out.
+type Factors = Vec<(usize, f64)>;
+
 fn is_wrong(factor: f64) -> bool {
     !(1.0 / WRONG..WRONG).contains(&factor)
 }
@@ -103,7 +106,7 @@ pub fn wrong_inputs(
     scaled: &Scaled,
     observations: &Observations,
     plain: &Candidate,
-) -> Result<Option<(Vec<(usize, f64)>, bool)>> {
+) -> Result<Option<(Factors, bool)>> {
     /// Derivatives with less than this share of their mean square put down to noise are trusted.
     const TRUSTED: f64 = 0.01;
     /// The rounds of searching the hyperparameters and then the factors.
@@ -180,7 +183,7 @@ pub fn wrong_inputs(
 
 /// The inputs that matter to the values alone, but whose derivatives are given as next to nothing, as
 /// those that a solver does not work out may be. No factor can put those right.
-pub fn idle_inputs(scaled: &Scaled) -> Vec<(usize, f64)> {
+pub fn idle_inputs(scaled: &Scaled) -> Factors {
     let sizes = scaled.sizes();
     let largest = sizes.iter().map(|own| own[1]).fold(0.0, f64::max);
     let each = scaled
