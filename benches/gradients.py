@@ -84,17 +84,21 @@ def airfoil(folder: Path) -> None:
     train, test = (
         np.loadtxt(folder / f"{n}.csv", delimiter=",", skiprows=1) for n in ("train", "test")
     )
+    # The runs have Mach numbers from 0.3 to 0.4, and the test set goes far beyond.
+    is_inside = test[:, 14] <= train[:, 14].max()
     rows = []
     for count, with_gradients in (100, False), (100, True), (1700, False):
         given = {"gradients": train[:count, 17:]} if with_gradients else {}
         start = time.perf_counter()
         model = gpemu.fit(train[:count, :16], train[:count, 16], **given)
-        seconds = time.perf_counter() - start
-        (mean, lower, upper), truth = model.interval(test[:, :16]), test[:, 16]
-        inside = float(np.mean((lower <= truth) & (truth <= upper)))
-        name = f"{count} runs{' with gradients' if with_gradients else ''}"
-        rows.append([name, relative_error(mean, truth), inside, seconds])
-    print_table("Airfoil drag", ["Fit", "Error", "Coverage", "Seconds"], rows)
+        row: list[object] = [f"{count} runs{' with gradients' if with_gradients else ''}"]
+        row.append(time.perf_counter() - start)
+        for part in test[is_inside], test:
+            (mean, lower, upper), truth = model.interval(part[:, :16]), part[:, 16]
+            row += [relative_error(mean, truth), np.mean((lower <= truth) & (truth <= upper))]
+        rows.append(row)
+    header = ["Fit", "Seconds", "Error in range", "Coverage", "Error on all", "Coverage"]
+    print_table(f"Airfoil drag, with {is_inside.sum()} test runs in range", header, rows)
 
 
 def main() -> None:
