@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each kind of model, and the format of its file.
-const KINDS: [(&str, u32); 13] = [
+const KINDS: [(&str, u32); 14] = [
     ("ml", 1),
     ("reml_radial", 1),
     ("default", 1),
@@ -22,6 +22,7 @@ const KINDS: [(&str, u32); 13] = [
     ("varying_noise", 2),
     ("vecchia_blended", 2),
     ("curves", 2),
+    ("failed_runs", 2),
     ("fidelities", 2),
     ("gradients", 2),
 ];
@@ -100,6 +101,7 @@ fn fit(kind: &str) -> Model {
             trend_coefficients: Some(arr2(&[[0.5]])),
             ..options.fit
         },
+        "failed_runs" => FitSettings { failed_runs: Some(true), ..options.fit },
         "varying_noise" => FitSettings { noise: NoiseChoice::Varying, ..options.fit },
         "vecchia" | "vecchia_blended" => FitSettings {
             solver: Solver::Vecchia,
@@ -129,6 +131,7 @@ fn fit(kind: &str) -> Model {
         match kind {
             "logs_and_outlier" => a.powf(1.5) * b.sqrt() * (1.0 + 0.2 * a * b),
             "curves" => (1.0 + b) * (a * j as f64 / 5.0).cos(),
+            "failed_runs" if a + b > 1.4 => f64::NAN,
             "fidelities" => {
                 (4.0 * a).sin() + b * b + 0.1 * wobble + f64::from(i >= 16) * (7.0 * b).cos() / 4.0
             }

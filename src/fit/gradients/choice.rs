@@ -82,14 +82,16 @@ impl Choice<'_> {
     /// The scale that suits the first kernel best, and each kernel's fit on it, the best first.
     pub fn compare(&self, dropped: &Dropped) -> Result<(Scaled, Vec<Candidate>)> {
         let (exec, kernels) = (self.exec, kernels(self.task.settings));
-        let fit = |scaled: &Scaled, (profile, form)| {
+        let fit = |scaled: &Scaled, (profile, form), doubt: f64| {
+            let mut start = scaled.start(profile, form);
+            start.noises.iter_mut().for_each(|noise| *noise *= doubt);
             let patience = Patience { gain: 0.5, steps: 30 };
-            scaled.search(exec, &scaled.leading(COMPARED)?, scaled.start(profile, form), patience)
+            scaled.search(exec, &scaled.leading(COMPARED)?, start, patience)
         };
         let tried = exec.map(1e9, self.scales(), |(log, logs)| {
             let told = (self.task, self.given, self.alone);
             let scaled = Scaled::new(exec, told, (&self.rows, dropped), (log, &logs))?;
-            let found = fit(&scaled, kernels[0])?;
+            let found = fit(&scaled, kernels[0], 1.0)?;
             Ok((
                 found.score + LOG_MARGIN * (f64::from(log) + f64::from(!logs.is_empty())),
                 scaled,
@@ -98,8 +100,11 @@ impl Choice<'_> {
         })?;
         let (_, scaled, first) =
             tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a scale");
-        let mut all = exec.map(1e9, &kernels[1..], |&kernel| fit(&scaled, kernel))?;
-        all.push(first);
+        let mut all = exec.map(1e9, &kernels[1..], |&kernel| fit(&scaled, kernel, 1.0))?;
+        // Where the values alone show little, a search that doubts the derivatives may never come to
+        // trust them.
+        let trusting = fit(&scaled, kernels[0], 1e-3)?;
+        all.push(if trusting.score < first.score { trusting } else { first });
         all.sort_by(|a, b| a.score.total_cmp(&b.score));
         Ok((scaled, all))
     }

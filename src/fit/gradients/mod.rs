@@ -70,7 +70,9 @@ impl Fitted {
             Ok(Self { enhanced, scaled, dropped, omitted: omitted.clone() })
         };
         let (mut whole, mut idle) = (fit(Dropped::default())?, Vec::new());
-        let suspects = checks::idle_inputs(&whole.scaled);
+        let all = (&choice.rows[..], &Dropped::default());
+        let suspects =
+            checks::idle_inputs(&Scaled::new(exec, (task, given, alone), all, (false, &[]))?);
         if !suspects.is_empty() {
             let without = fit(Dropped { inputs: suspects.clone(), ..Dropped::default() })?;
             let is_noise =
