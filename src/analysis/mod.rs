@@ -3,6 +3,7 @@
 pub mod calibrate;
 pub mod failure;
 pub mod folds;
+pub mod levels;
 pub mod propagate;
 pub mod sensitivity;
 pub mod suggest;

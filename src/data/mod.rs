@@ -66,6 +66,12 @@ impl Input {
         Self { name: name.into(), low: 0.0, high, levels: levels.into(), seen }
     }
 
+    /// Takes in what other runs show of it.
+    pub fn cover(&mut self, other: &Self) {
+        (self.low, self.high) = (self.low.min(other.low), self.high.max(other.high));
+        self.seen.iter_mut().zip(&other.seen).for_each(|(seen, other)| *seen |= other);
+    }
+
     /// Whether the values are codes of levels.
     pub fn is_categorical(&self) -> bool {
         !self.levels.is_empty()

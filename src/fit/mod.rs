@@ -5,6 +5,8 @@ mod average;
 mod curves;
 mod detail;
 mod family;
+pub mod fidelity;
+mod gradients;
 mod lean;
 mod many;
 mod observe;
@@ -37,6 +39,7 @@ use crate::numeric::matrix::try_zeros;
 use crate::surrogate::Guarded;
 use crate::warning::Warning;
 pub use curves::{extend_curves, fit_curves, may_share_basis};
+pub use gradients::Gradients;
 use observe::Task;
 pub use observe::noise_variances;
 use output::{Fit, Fitted};
@@ -50,6 +53,13 @@ pub use warnings::{listed, unseen};
 
 /// The emulator that a fit leads to, and what the user should be warned of.
 fn emulate(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {
+    let Some(given) = &fit.task.settings.gradients else { return emulate_values(fit) };
+    gradients::check_settings(fit.task.settings, fit.task.runs.inputs.len())?;
+    gradients::enhance(fit.exec, (&fit.task, given), emulate_values(Fit { earlier: None, ..fit })?)
+}
+
+/// [`emulate`] from the values alone.
+fn emulate_values(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {
     let Fit { exec, task: Task { runs, output, index_base, .. }, .. } = fit;
     let Fitted { response, mut surrogate, omitted, searched, errors } = fit.run()?;
     if errors.is_some() {

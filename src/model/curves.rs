@@ -34,14 +34,26 @@ impl Model {
         index_base: usize,
     ) -> Self {
         let curves = Arc::new(curves);
-        let (runs, emulators) = (curves.runs.clone(), curves.emulators());
+        let apart = Self::of_emulators(curves.emulators(), settings, warnings, index_base);
+        Self { curves: Some(curves), ..apart }
+    }
+
+    /// The model whose outputs have an emulator each.
+    pub(crate) fn of_emulators(
+        emulators: Vec<Emulator>,
+        settings: FitSettings,
+        warnings: Vec<Warning>,
+        index_base: usize,
+    ) -> Self {
+        let (runs, levels) = (emulators[0].runs.clone(), Default::default());
         Self {
             runs,
             emulators,
-            curves: Some(curves),
+            curves: None,
             settings,
             warnings,
             index_base,
+            levels,
             failures: Default::default(),
         }
     }
@@ -74,15 +86,7 @@ impl Model {
         }
         check_memory(runs.x.dim(), outputs)?;
         let (emulators, warnings) = fit::fit(exec, &runs, &settings, index_base, earlier)?;
-        Ok(Self {
-            runs,
-            emulators,
-            curves: None,
-            settings,
-            warnings,
-            index_base,
-            failures: Default::default(),
-        })
+        Ok(Self::of_emulators(emulators, settings, warnings, index_base))
     }
 
     /// The emulators that have hyperparameters: those of the components, or else of the outputs.

@@ -1,9 +1,11 @@
 //! The safe Rust interface: a fitted model of all the outputs.
 
 mod calibrate;
+mod costs;
 mod cross_validation;
 mod curves;
 mod failure;
+mod levels;
 mod own_law;
 mod predict;
 mod propagate;
@@ -26,6 +28,7 @@ use crate::warning::Warning;
 pub use calibrate::Calibration;
 pub use cross_validation::CrossValidation;
 pub(crate) use curves::check_table;
+pub use levels::{Levels, MAX_LEVELS};
 use ndarray::ArrayView2;
 pub use predict::Predictions;
 pub use propagate::Propagation;
@@ -49,6 +52,8 @@ pub struct Model {
     pub index_base: usize,
     /// The models of where runs fail.
     pub failures: Failures,
+    /// Its place among levels of fidelity. The runs above are those of its own level.
+    pub levels: Levels,
 }
 
 /// Refuses a table at once if there is no room for all that grows in proportion to it. Many small
@@ -67,12 +72,17 @@ impl Model {
             options.columns.check_gaps(runs.y.view(), &runs.outputs)?;
         }
         own_law::check(&runs.inputs, &options.fit)?;
-        let mut settings = options.fit.clone();
+        let size = (x.nrows(), x.ncols(), runs.outputs.len());
+        let mut settings = options.fit.for_table(size, options.columns.index_base)?;
         // A model file holds the largest double in place of infinity.
         for lengths in [&mut settings.length_scales, &mut settings.length_scale_bounds] {
             lengths.iter_mut().flatten().for_each(|length| *length = length.min(f64::MAX));
         }
-        Self::fit_runs(&options.exec(), runs, (settings, options.columns.index_base), None)
+        let (exec, settings) = (options.exec(), (settings, options.columns.index_base));
+        match options.fidelity.as_ref().filter(|levels| levels.len() != 1 || levels.sum() != 0.0) {
+            Some(levels) => Self::fit_levels(&exec, &runs, settings, levels),
+            None => Self::fit_runs(&exec, runs, settings, None),
+        }
     }
 
     /// For each output, the prediction of each run from the runs at the other sites.

@@ -88,7 +88,11 @@ impl Model {
     /// An output fitted afresh on its own scale.
     pub(super) fn without_log(&self, exec: &Exec, emulator: &Emulator) -> Result<Emulator> {
         let settings = FitSettings { transform: Transform::None, ..self.settings.clone() };
-        fit::fit_one(exec, (&self.runs, emulator.output), &settings)
+        let output = (&self.runs, emulator.output);
+        let Some(below) = &self.levels.coarser else {
+            return fit::fit_one(exec, output, &settings);
+        };
+        Ok(fit::fidelity::link_one(exec, output, (&settings, 0), &below.emulators[output.1])?.0)
     }
 
     /// A model of this one's runs and some more, under the settings of this one's fit.
@@ -112,6 +116,12 @@ impl Model {
             let added = runs.y.slice(ndarray::s![self.runs.x.nrows().., ..]);
             options.columns.check_gaps(added, &runs.outputs)?;
         }
+        let told = options
+            .fit
+            .for_table((x.nrows(), runs.inputs.len(), runs.outputs.len()), index_base)?;
+        if self.fidelity() > 0 || options.fidelity.is_some() {
+            return self.update_levels((&runs, &told), options);
+        }
         // A logarithm that the library chose must not stand in the way of a run at zero or below.
         let is_out_of_reach = |old: &Emulator| {
             runs.y
@@ -125,9 +135,7 @@ impl Model {
             runs = self.runs.extended((x, y), &options.columns, false)?;
         }
         let runs = Arc::new(runs);
-        let noise = options.fit.noise_variance.as_ref();
-        let mut settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), noise)?;
-        settings.failed_runs = failed_runs;
+        let settings = fit::extend_settings(&self.settings, (&self.runs, x.nrows()), &told)?;
         if refits {
             return Self::fit_runs(&exec, runs, (settings, index_base), Some(self));
         }
@@ -144,19 +152,11 @@ impl Model {
         let work = 100.0 * self.emulators.len() as f64 * (runs.sites.nrows() as f64).powi(2);
         let emulators = exec.map(work, &self.emulators, extend)?;
         let warnings = self.warnings_after(&emulators);
-        Ok(Self {
-            runs,
-            emulators,
-            curves: None,
-            settings,
-            warnings,
-            index_base: self.index_base,
-            failures: Default::default(),
-        })
+        Ok(Self::of_emulators(emulators, settings, warnings, self.index_base))
     }
 
     /// The warnings of a model with more runs at this one's hyperparameters.
-    fn warnings_after(&self, extended: &[Emulator]) -> Vec<Warning> {
+    pub(super) fn warnings_after(&self, extended: &[Emulator]) -> Vec<Warning> {
         // What was said of too few runs is out of date once there are half as many again.
         let outgrown = 2 * extended[0].runs.sites.nrows() > 3 * extended[0].searched;
         let kept = self.warnings.iter().filter(|warning| {

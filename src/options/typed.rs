@@ -51,6 +51,8 @@ pub struct Options {
     pub seed: u64,
     /// The settings of a fit.
     pub fit: FitSettings,
+    /// The level of each run in a fit or an update; for `Model::at_fidelity`, one level.
+    pub fidelity: Option<ndarray::Array2<f64>>,
     /// The settings of a sensitivity analysis.
     pub sensitivity: sensitivity::Settings,
     /// The names of the two inputs whose joint effect is wanted.
@@ -63,6 +65,8 @@ pub struct Options {
     /// The settings of a calibration. Its prior, level and samples are those of `sensitivity`, and
     /// the times of its measurements are `fit.output_grid`.
     pub calibrate: calibrate::Settings,
+    /// The cost of a run at each level, for `Model::suggest_levels`.
+    pub costs: Option<ndarray::Array2<f64>>,
     /// Whether an update estimates the hyperparameters again.
     pub refit: bool,
     /// The settings of a plot.
@@ -83,11 +87,13 @@ impl Default for Options {
             level: 0.95,
             seed: 0,
             fit: FitSettings::default(),
+            fidelity: None,
             sensitivity: sensitivity::Settings::default(),
             pair: None,
             suggest: suggest::Settings::default(),
             propagate: propagate::Settings::default(),
             calibrate: calibrate::Settings::default(),
+            costs: None,
             refit: true,
             plot: PlotSettings::default(),
         }

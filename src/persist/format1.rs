@@ -203,6 +203,7 @@ pub fn restore(old: Model1) -> Result<Model> {
         index_base,
         curves,
         failed,
+        ..
     } = old;
     // It wrote the default form as `product`.
     settings.to_mut().kernel_form.take_if(|form| *form == Form::Product);
@@ -223,13 +224,15 @@ pub fn restore(old: Model1) -> Result<Model> {
         settings,
         warnings,
         index_base,
+        coarser: None,
+        rows: Default::default(),
     }
     .restore()?;
     for emulator in &mut model.emulators {
         if let Kind::Mixture(mixture) = emulator.surrogate.kind()
             && let Some(mixture) = solved_again(mixture)?
         {
-            emulator.surrogate = Box::new(mixture);
+            emulator.surrogate = std::sync::Arc::new(mixture);
         }
     }
     Ok(model)

@@ -1,7 +1,9 @@
 //! The model file: one JSON document, described in `docs/file-format.md`.
 
 mod curves;
+mod enhanced;
 mod format1;
+mod linked;
 mod process;
 mod record;
 

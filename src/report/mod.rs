@@ -3,6 +3,8 @@
 mod calibration;
 mod curves;
 mod describe;
+mod gradients;
+mod levels;
 mod options;
 mod propagation;
 pub mod sensitivity;

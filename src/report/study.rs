@@ -99,7 +99,7 @@ fn add_outlook(report: &mut Report, model: &Model, outlook: Outlook, base: usize
 
 /// The next `count` runs, and what the model expects of them.
 pub fn suggestion(model: &Model, count: usize, options: &Options) -> Result<Report> {
-    let (suggestion, exec) = (model.suggest(count, options)?, options.exec());
+    let ((suggestion, levels), exec) = (model.suggest_levels(count, options)?, options.exec());
     let each = model.means_and_sds(&exec, suggestion.points.view(), options.include_noise)?;
     let (means, sds): (Vec<_>, Vec<_>) = each.into_iter().unzip();
     let (base, points) = (options.columns.index_base, suggestion.points.view());
@@ -109,6 +109,7 @@ pub fn suggestion(model: &Model, count: usize, options: &Options) -> Result<Repo
         .extend(suggestion.outlook.iter().flat_map(|outlook| about_search(model, outlook, base)));
     let mut report = assuming(&model.runs, &suggestion.law, warnings);
     add_points(&mut report, suggestion.points, model.runs.inputs.iter().map(|input| &input.levels));
+    report.column("fidelities", None, levels.into_iter().map(|level| level as f64));
     report.by_output("mean", None, means);
     report.by_output("sd", None, sds);
     if let Some(rows) = suggestion.rows {

@@ -77,6 +77,7 @@ gp_suggest <- function(model, count = 1L, inputs = NULL, candidates = NULL, pend
     points <- in_own_units(unpack(entries$points, model$input), model$input)
     if (length(rows)) row.names(points) <- make.unique(as.character(rows))
   }
+  if (!is.null(options$costs)) attr(points, "fidelities") <- as.integer(entries$fidelities)
   tail <- entries[grep("^(below|above|doubt|settled|advice)", names(entries))]
   if (!is.null(entries$settled)) attr(points, "probability") <- lapply(tail, c)
   if (!is.null(entries$best_rows)) {
@@ -107,6 +108,6 @@ update.gp_model <- function(object, newdata, y = NULL, ...) {
     fail("update() adds the runs in newdata; to change the formula or the options, call gp_fit() again")
   }
   runs <- new_runs(object, newdata, y)
-  options <- in_order(list(...), list(object$output$names))
+  options <- in_order(list(...), list(object$input$names, object$output$names))
   new_model(invoke("update", object, runs$x, runs$y, options = options), object[c("input", "output")])
 }

@@ -50,7 +50,7 @@ by_output(report::Report, name::Symbol)::Matrix =
 
 "Arrays of counts and row numbers, which serve as indices only if they are integers."
 const WHOLE = (:run_count, :site_count, :parameter_count, :components, :worst_runs, :fold, :input, :pair,
-               :candidate_rows)
+               :candidate_rows, :fidelities, :fidelity_runs, :rows)
 
 function shaped(name::Symbol, entry::CEntry, strings::Dict{Symbol,Vector{String}})
     values = copied(entry.array)
