@@ -44,9 +44,9 @@ def ours(pair: Pair, seed: int) -> list[float]:
     start = time.process_time()
     model = fit(*runs)
     seconds = time.process_time() - start
-    mean, lower, upper = model.interval(points)
+    mean, _, lower, upper = model.predict_interval(points)
     inside = float(np.mean((lower <= truth) & (truth <= upper)))
-    alone = relative_error(gpemu.fit(*runs[2:]).mean(points), truth)
+    alone = relative_error(gpemu.fit(*runs[2:])(points), truth)
     return [relative_error(mean, truth), inside, seconds, alone]
 
 
@@ -82,17 +82,17 @@ def loop(pair: Pair, budget: int, seed: int) -> list[float]:
     A coarse run costs 1 and a fine one 20.
     """
     simulator, (points, truth) = pair.fine, pair.fine.sample(1000, 0)
-    region = {"distributions": [("uniform", ends) for ends in simulator.ranges]}
+    region = {"inputs": [("uniform", ends) for ends in simulator.ranges]}
     model = gpemu.fit(*simulator.sample(budget // 40, seed))
     for _ in range(budget // 40, budget // 20, 2):
-        x = model.suggest(2, **region)
+        x = model.suggest(2, **region).points
         model = model.update(x, simulator.run(x))
-    alone = relative_error(model.mean(points), truth)
+    alone = relative_error(model(points), truth)
     start = Pair(simulator, pair.coarse, (10 * simulator.inputs, 3))
     model, spent = fit(*start.runs(seed)), start.counts[0] + 60
     while spent < budget // 2:
-        report = model.suggestion(8, costs=[1, 20], **region)
-        x, levels = report["points"], report["fidelities"][:, 0]
+        report = model.suggest(8, costs=[1, 20], **region)
+        x, levels = report["points"], report.fidelities
         # A batch ends with its first fine run, which may change what is known of the link.
         count = min([*np.flatnonzero(levels) + 1, len(x), budget // 2 - spent])
         x, levels = x[:count], levels[:count]
@@ -102,8 +102,8 @@ def loop(pair: Pair, budget: int, seed: int) -> list[float]:
         model, spent = model.update(x, y, fidelity=levels), spent + count + 19 * int(levels[-1])
     return [
         alone,
-        relative_error(model.mean(points), truth),
-        *model.describe()["fidelity_runs"][:, 0],
+        relative_error(model(points), truth),
+        *model.describe().fidelity_runs,
     ]
 
 
@@ -137,7 +137,7 @@ def goku(folder: Path) -> None:
     both = fit(low[:, :10], low[:, 10:], high[:, :10], high[:, 10:])
     rows, truth = [], test[:, 10:]
     for name, model in ("Fine alone", gpemu.fit(high[:, :10], high[:, 10:])), ("Both", both):
-        mean, lower, upper = model.interval(test[:, :10])
+        mean, _, lower, upper = model.predict_interval(test[:, :10])
         inside = np.mean((lower <= truth) & (truth <= upper))
         rows.append([name, float(np.sqrt(np.mean((mean - truth) ** 2))), float(inside)])
     print_table("Matter power spectra", ["Runs", "RMSE", "Coverage"], rows)

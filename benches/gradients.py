@@ -70,9 +70,9 @@ def scores(name: str, seed: int) -> list[float]:
         at = simulator.to_unit(points)
         return [relative_error(peer(*unit, at), truth) for peer in (gekpls, direct)]
 
-    mean, lower, upper = gpemu.fit(x, y, gradients=slopes).interval(points)
+    mean, _, lower, upper = gpemu.fit(x, y, gradients=slopes).predict_interval(points)
     return [
-        relative_error(gpemu.fit(x, y).mean(points), truth),
+        relative_error(gpemu.fit(x, y)(points), truth),
         *cached(f"gradients/{name}/{seed}", peers),
         relative_error(mean, truth),
         float(np.mean((lower <= truth) & (truth <= upper))),
@@ -94,7 +94,7 @@ def airfoil(folder: Path) -> None:
         row: list[object] = [f"{count} runs{' with gradients' if with_gradients else ''}"]
         row.append(time.perf_counter() - start)
         for part in test[is_inside], test:
-            (mean, lower, upper), truth = model.interval(part[:, :16]), part[:, 16]
+            (mean, _, lower, upper), truth = model.predict_interval(part[:, :16]), part[:, 16]
             row += [relative_error(mean, truth), np.mean((lower <= truth) & (truth <= upper))]
         rows.append(row)
     header = ["Fit", "Seconds", "Error in range", "Coverage", "Error on all", "Coverage"]

@@ -29,6 +29,7 @@ from ._tables import (
     split,
     table,
     whole,
+    without_fidelity,
 )
 
 if TYPE_CHECKING:
@@ -245,7 +246,7 @@ class Model(Predictor):
 
         `refit=False` keeps the hyperparameters, which is much quicker.
         """
-        points, results = self._runs(x, y)
+        points, results = self._runs(without_fidelity(x, options), y)
         with self._options(options, points, results) as chosen:
             views = Matrix.of(points.values), Matrix.of(results.values)
             handle = Handle("gp_free").made_by("gp_update", self._handle, *views, chosen)
@@ -300,12 +301,14 @@ def fit(x: Any, y: Any, *, categorical: Any = (), inputs: Any = None, **options:
         categorical: The names or numbers of any more columns that hold levels.
         inputs: Distributions as in `design`, which the model keeps as the default of later calls.
         **options: Those of `options()`. With none, the model is chosen and calibrated for you.
+            `fidelity` may name a column of `x`, and `gradients` be runs × inputs × outputs.
 
     >>> model = gpemu.fit(runs, "keff", kernel="matern52")
     """
+    check_paired(x, y)
+    x = without_fidelity(x, options)
     if isinstance(y, (str, list, tuple)) and y and all(isinstance(name, str) for name in listed(y)):
         x, y = split(x, listed(y))
-    check_paired(x, y)
     points, results = table(x, "x", categorical=categorical), table(y, "y")
     axes = [
         options.get("input_names") or points.names,

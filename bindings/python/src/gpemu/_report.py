@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 _LISTS = (
     "mean", "sd", "observed", "standardized_error", "y", "fold", "member_weights", "probabilities",
     "quantiles", "quantiles_lower", "quantiles_upper", "worst_runs", "exploring", "feasibility",
-    "failure_chance",
+    "failure_chance", "fidelities", "fidelity_runs",
 )  # fmt: skip
 _BANDS = ("prediction", "fitted", "measured")
 # Counts and row numbers, which serve as indices only if they are integers.
-_WHOLE = ("_rows", "_count", "_counts", "worst_runs", "components", "fold", "index_base")
+_WHOLE = ("rows", "_count", "_counts", "_runs", "fidelities", "components", "fold", "index_base")
 
 
 class Report(Mapping[str, Any]):

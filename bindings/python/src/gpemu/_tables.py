@@ -240,6 +240,15 @@ def split(data: Any, outputs: Sequence[str]) -> tuple[dict[str, Any], dict[str, 
     return {name: column for name, column in named if name not in y}, y
 
 
+def without_fidelity(x: Any, options: dict[str, Any]) -> Any:
+    """`x` without the column that the option `fidelity` names, which becomes the option's value."""
+    name = options.get("fidelity")
+    if isinstance(name, str):
+        x, taken = split(x, [name])
+        options["fidelity"] = taken[name]
+    return x
+
+
 def decode(values: Array, names: Sequence[str], levels: Sequence[Levels]) -> NDArray[Any]:
     """Points as a structured array, with levels in place of their codes."""
     fields = [(name, object if own else float) for name, own in zip(names, levels)]
