@@ -174,7 +174,7 @@ TEST(a_hint_is_offered_only_for_a_name_that_is_near) {
   gp_options *chosen = options("seed=1");
   FAILS(gp_options_set_int(chosen, "length", 1), "Did you mean 'length_scales'");
   FAILS(gp_options_set_int(chosen, "NoiseVarience", 1), "Did you mean 'noise_variance'");
-  const char *far[] = {"gradient_step", "gravity", "CategoricalPredictors", "q"};
+  const char *far[] = {"whitening", "gravity", "CategoricalPredictors", "q"};
   for (size_t i = 0; i < COUNT(far); i++) {
     FAILS(gp_options_set_int(chosen, far[i], 1), "there is no option");
     CHECK(!strstr(gp_last_error(), ". "));

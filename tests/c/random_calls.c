@@ -24,6 +24,8 @@ static gp_report *listing;
 static size_t option_count, successes, refusals;
 /* Whether this sequence has used a value at which results may rightly overflow. */
 static bool extreme;
+/* Whether the calls that sample must take few samples, as under valgrind. */
+static bool frugal;
 
 static double number(void) {
   if (RARELY) return extreme = true, ANY(ODD);
@@ -94,8 +96,9 @@ static gp_status set_choice(gp_options *chosen, const char *name, const char *ty
 
 /* A few options from the library's own list, mostly those that the call takes. */
 static gp_options *any_options(const char *call, size_t d) {
-  if (below(4) == 0) return NULL;
-  gp_options *chosen = options("threads=%zu", 1 + below(3));
+  bool few = frugal && strstr("propagate calibrate", call);
+  if (!few && below(4) == 0) return NULL;
+  gp_options *chosen = options("threads=%zu%s", 1 + below(3), few ? " samples=64" : "");
   for (size_t wanted = below(4), tries = 0; wanted && tries < 100; tries++) {
     size_t o = below(option_count);
     if (!strstr(string(listing, "calls", o), call) && below(100)) continue;
@@ -139,8 +142,8 @@ static void plot_any(const gp_model *model, const gp_report *report) {
 }
 
 /* Outputs as they come, or positive and spanning decades, or as curves that share two shapes. */
-static gp_matrix any_outputs(size_t n) {
-  size_t kind = below(8), cols = kind ? 1 + below(2) : CURVE;
+static gp_matrix any_outputs(size_t n, bool curves) {
+  size_t kind = curves ? 0 : 1 + below(7), cols = curves ? CURVE : 1 + below(2);
   if (kind > 1) return matrix(n, cols);
   double *y = zeros(n * cols);
   for (size_t i = 0; i < n; i++) {
@@ -219,7 +222,7 @@ static void run_sequences(unsigned count) {
     seed(sequence);
     extreme = false;
     size_t n = below(MOST_ROWS), d = 1 + below(MOST_COLS);
-    gp_matrix x = matrix(n, d), y = any_outputs(n);
+    gp_matrix x = matrix(n, d), y = any_outputs(n, sequence % 30 == 20);
     gp_model *model, *copy;
     gp_options *chosen = any_options("fit", d);
     if (chosen && RARELY) succeeded(gp_options_set_matrix(chosen, "gradients", matrix(n, d * y.cols)));
@@ -243,5 +246,8 @@ static void run_sequences(unsigned count) {
   CHECK(successes > count && refusals > count / 4);
 }
 
-TEST(a_few_random_sequences) { run_sequences(15); }
+TEST(a_few_random_sequences) {
+  frugal = true;
+  run_sequences(15);
+}
 SLOW_TEST(many_random_sequences) { run_sequences(600); }
