@@ -237,3 +237,16 @@ fn bad_levels_are_refused() {
     assert!(refusal(|i| f64::from(i < 2), 40).contains("at least 3"));
     assert!(MODEL.at_fidelity(&at(2.0)).unwrap_err().message.contains("from 0 to 1"));
 }
+
+#[test]
+fn a_search_keeps_the_coarse_runs_when_a_fine_one_is_a_penalty() {
+    let high = latin(12, 2, 2);
+    let mut y = run(&high, fine);
+    let worst = (0..12).max_by(|&a, &b| y[(a, 0)].total_cmp(&y[(b, 0)])).unwrap();
+    y[(worst, 0)] = 1e4;
+    let model = fit_levels(&[(&LOW, run(&LOW, coarse)), (&high, y)]);
+    let goal = with(|o| o.suggest.goal = Some(gpemu::analysis::suggest::Goal::Minimum));
+    let found = fine(model.suggest(1, &goal).unwrap().points.row(0));
+    let least = run(&random(5000, 2, 3), fine).fold(f64::MAX, |a, &b| a.min(b));
+    assert!(found < least + 0.1, "{found} against {least}");
+}

@@ -193,3 +193,14 @@ fn bad_gradients_are_refused() {
     rough.fit.kernel = Some(Profile::Exponential);
     assert!(refusal(rough).contains("too rough"));
 }
+
+#[test]
+fn a_search_of_a_long_tail_keeps_the_gradients_in_their_units() {
+    let x = latin(14, 2, 4);
+    let tailed = |x: ArrayView1<f64>| (6.0 * (&x - 0.3).powi(2).sum()).exp() - 2.0;
+    let y = run(&x, tailed);
+    let gradients = (&y + 2.0) * 12.0 * (&x - 0.3);
+    let goal = with(|o| o.suggest.goal = Some(gpemu::analysis::suggest::Goal::Minimum));
+    let found = fit(&x, &y, &given(gradients)).suggest(1, &goal).unwrap().points;
+    assert!(tailed(found.row(0)) < -0.8, "{found}");
+}

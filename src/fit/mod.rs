@@ -87,6 +87,33 @@ pub fn fit_one(
     Ok(emulate(Fit { exec, task, earlier: None })?.0)
 }
 
+/// What it takes to fit an output of a model again.
+#[derive(Clone, Copy)]
+pub struct Refit<'a> {
+    /// The settings of the model's fit.
+    pub settings: &'a FitSettings,
+    /// The emulators of the level of fidelity below it, if there is one.
+    pub coarser: Option<&'a [Emulator]>,
+}
+
+impl Refit<'_> {
+    /// Fits one output on a scale, with no warnings.
+    pub fn fit(
+        self,
+        exec: &Exec,
+        (runs, output): (&Arc<Runs>, usize),
+        transform: Transform,
+    ) -> Result<Emulator> {
+        let settings = &FitSettings { transform, ..self.settings.clone() };
+        match self.coarser {
+            Some(all) => {
+                Ok(fidelity::link_one(exec, (runs, output), (settings, 0), &all[output])?.0)
+            }
+            None => fit_one(exec, (runs, output), settings),
+        }
+    }
+}
+
 /// Refuses runs that are too many for their solver.
 fn check_size(runs: &Runs, settings: &FitSettings) -> Result<()> {
     let sites = runs.sites.nrows();

@@ -40,8 +40,7 @@ impl Model {
             "{count} runs are more than the limit of {MAX_BATCH} with costs"
         );
         let (mut finest, settings) = (self.suggest(count, options)?, &options.suggest);
-        let is_overall =
-            settings.goal.unwrap_or_default() == Goal::Accuracy && settings.threshold.is_none();
+        let is_overall = settings.implied_goal() == Goal::Accuracy;
         let offer = |model: &&Self| match is_overall.then(|| model.suggest(count, options)) {
             // The candidates have nearly all been run at that level.
             None | Some(Err(Error { kind: ErrorKind::Input, .. })) => Ok(finest.clone()),

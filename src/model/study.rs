@@ -4,7 +4,7 @@ use super::{Model, Options, check_table};
 use crate::analysis::suggest::{self, Goal, Suggestion, named_outputs};
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
-use crate::fit::{self, FitSettings, Transform};
+use crate::fit::{self, Transform};
 use crate::inputs::{self, Design};
 use crate::numeric::exec::Exec;
 use crate::warning::{Concern, Warning, warning};
@@ -28,11 +28,8 @@ impl Model {
         let exec = Exec::new(options.threads, options.progress.is_some().then_some(&cancels));
         let plain = self.without_log_for_threshold(&exec, options)?;
         // The variance of all the outputs together is that of the components.
-        let suggest::Settings { goal, threshold, outputs, directions, .. } = &options.suggest;
-        let is_overall = goal.unwrap_or_default() == Goal::Accuracy
-            && threshold.is_none()
-            && outputs.is_none()
-            && directions.is_none();
+        let is_overall =
+            options.suggest.implied_goal() == Goal::Accuracy && options.suggest.outputs.is_none();
         let curves = self.curves.as_ref().filter(|_| is_overall);
         let components = curves.map(|curves| curves.components_in_one_unit()).transpose()?;
         let all = components
@@ -42,7 +39,7 @@ impl Model {
         let basis = suggest::Basis {
             emulators,
             runs: &self.runs,
-            fit: &self.settings,
+            fit: self.refit(),
             failures: &self.failures,
         };
         let mut suggestion = suggest::suggest(
@@ -87,12 +84,12 @@ impl Model {
 
     /// An output fitted afresh on its own scale.
     pub(super) fn without_log(&self, exec: &Exec, emulator: &Emulator) -> Result<Emulator> {
-        let settings = FitSettings { transform: Transform::None, ..self.settings.clone() };
-        let output = (&self.runs, emulator.output);
-        let Some(below) = &self.levels.coarser else {
-            return fit::fit_one(exec, output, &settings);
-        };
-        Ok(fit::fidelity::link_one(exec, output, (&settings, 0), &below.emulators[output.1])?.0)
+        self.refit().fit(exec, (&self.runs, emulator.output), Transform::None)
+    }
+
+    fn refit(&self) -> fit::Refit<'_> {
+        let coarser = self.levels.coarser.as_ref().map(|below| &below.emulators[..]);
+        fit::Refit { settings: &self.settings, coarser }
     }
 
     /// A model of this one's runs and some more, under the settings of this one's fit.

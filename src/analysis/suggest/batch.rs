@@ -10,7 +10,7 @@ use crate::analysis::propagate::Tail;
 use crate::data::{Columns, Runs};
 use crate::emulator::Emulator;
 use crate::error::{Error, Result, ensure, error, suggest as nearest};
-use crate::fit::FitSettings;
+use crate::fit::Refit;
 use crate::inputs::{Law, Sequence, Stated};
 use crate::numeric::exec::Exec;
 use ndarray::Array2;
@@ -29,8 +29,8 @@ pub struct Basis<'a> {
     pub emulators: &'a [Emulator],
     /// Its runs, with those that failed.
     pub runs: &'a Runs,
-    /// The settings of its fit.
-    pub fit: &'a FitSettings,
+    /// How to fit an output again.
+    pub fit: Refit<'a>,
     /// Its models of where runs fail.
     pub failures: &'a Failures,
 }
@@ -107,12 +107,7 @@ fn targets<'a>(
 
 /// The goal that the settings state or imply, if they have just what it takes.
 fn checked_goal(settings: &Settings) -> Result<Goal> {
-    let implied = match settings {
-        Settings { threshold: Some(_), .. } => Goal::Threshold,
-        Settings { directions: Some(_), .. } => Goal::Pareto,
-        _ => Goal::Accuracy,
-    };
-    let goal = settings.goal.unwrap_or(implied);
+    let goal = settings.implied_goal();
     let is_contour = matches!(goal, Goal::Threshold | Goal::Probability);
     ensure!(
         !is_contour || settings.threshold.is_some(),

@@ -72,3 +72,14 @@ pub struct Settings {
     /// Whether exact linear relations among the inputs of the runs are kept. By default they are.
     pub keep_relations: Option<bool>,
 }
+
+impl Settings {
+    /// The goal that is stated, or else that which the other settings imply.
+    pub fn implied_goal(&self) -> Goal {
+        self.goal.unwrap_or(match self {
+            Self { threshold: Some(_), .. } => Goal::Threshold,
+            Self { directions: Some(_), .. } => Goal::Pareto,
+            _ => Goal::Accuracy,
+        })
+    }
+}

@@ -8,7 +8,7 @@ use super::aims::Aim;
 use crate::data::Runs;
 use crate::emulator::Emulator;
 use crate::error::{ErrorKind, Result, ensure};
-use crate::fit::{self, FitSettings, Transform};
+use crate::fit::{Refit, Transform};
 use crate::numeric::exec::Exec;
 use ndarray::{Array2, ArrayView1};
 use std::sync::Arc;
@@ -158,7 +158,7 @@ fn penalties(emulator: &Emulator, aim: &Aim, spread: &[usize]) -> Vec<usize> {
 /// What the targets of one search share.
 struct Shared<'a> {
     exec: &'a Exec<'a>,
-    settings: &'a FitSettings,
+    fit: Refit<'a>,
     spread: Vec<usize>,
     /// The rising rows with a penalty in any output.
     penalised: Vec<usize>,
@@ -185,8 +185,7 @@ impl Shared<'_> {
         let mut y: Array2<f64> = crate::data::copy(original.runs.y.view())?;
         y.column_mut(original.output).assign(&values);
         let runs = Arc::new(Runs { y, ..Runs::clone(&original.runs) });
-        let settings = FitSettings { transform, ..self.settings.clone() };
-        match fit::fit_one(self.exec, (&runs, original.output), &settings) {
+        match self.fit.fit(self.exec, (&runs, original.output), transform) {
             Err(refusal) if refusal.kind == ErrorKind::Input => Ok(None),
             other => other.map(Some),
         }
@@ -211,9 +210,11 @@ impl Shared<'_> {
         const MARGIN: f64 = 0.2;
         /// An error under this share of the spread leaves nothing to mend.
         const SMALL: f64 = 1e-3;
-        let (&Target { aim, original, .. }, settings) = (plain, self.settings);
-        // Sizes that the user gave are in the output's units.
+        let (&Target { aim, original, .. }, settings) = (plain, self.fit.settings);
+        // Sizes that the user gave are in the output's units, as are gradients and coarser runs.
         let is_free = settings.transform == Transform::Auto
+            && settings.gradients.is_none()
+            && self.fit.coarser.is_none()
             && !settings.has_trend()
             && settings.noise_variance.is_none()
             && settings.variance.is_none()
@@ -250,7 +251,7 @@ impl Shared<'_> {
         let (warp, bounds) = (Warp::default(), aim.bounds);
         let mut target = Target { aim, original, refitted: None, warp, bounds, spread: 1.0 };
         // A log says that the output never reaches 0, and all but denies a bound under every run.
-        let transform = self.settings.transform;
+        let transform = self.fit.settings.transform;
         let is_under = |bound: &f64| bound.is_finite() && !y.iter().any(|y| y <= bound);
         let is_hidden = transform == Transform::Auto && aim.bounds.iter().any(is_under);
         let is_kept = |&row: &usize| !original.omitted.outliers.contains(&row);
@@ -281,13 +282,13 @@ impl Shared<'_> {
 /// A target for each aim, and the rising rows that had a penalty in any.
 pub fn targets<'a>(
     exec: &Exec,
-    (emulators, settings): (&'a [Emulator], &FitSettings),
+    (emulators, fit): (&'a [Emulator], Refit),
     aims: &[Aim],
 ) -> Result<(Vec<Target<'a>>, Vec<usize>)> {
     let spread = spread_rows(&emulators[0].runs);
     let penalised = aims.iter().flat_map(|aim| penalties(&emulators[aim.output], aim, &spread));
     let penalised = std::collections::BTreeSet::from_iter(penalised).into_iter().collect();
-    let shared = Shared { exec, settings, spread, penalised };
+    let shared = Shared { exec, fit, spread, penalised };
     let targets = aims.iter().map(|&aim| shared.target(&emulators[aim.output], aim));
     Ok((targets.collect::<Result<_>>()?, shared.penalised))
 }
