@@ -67,6 +67,8 @@ time_calls <- function(file) {
     "Leave-one-out" = function() gp_leave_one_out(model),
     "Indices" = function() gp_sensitivity(model),
     "Effects" = function() gp_effects(model),
+    "Cross-validate" = function() gp_cross_validate(model),
+    "Propagate" = function() gp_propagate(model),
     "Suggest" = function() gp_suggest(model),
     "Add a run" = function() update(model, point, table[nrow(x) + 1, output], refit = FALSE),
     "Save and load" = function() {

@@ -68,6 +68,10 @@ static void time_calls(const char *file, const gp_options *chosen) {
   TIME("Leave-one-out", check(gp_leave_one_out(model, NULL, &report)); gp_report_free(report));
   TIME("Indices", check(gp_sensitivity(model, NULL, &report)); gp_report_free(report));
   TIME("Effects", check(gp_effects(model, NULL, &report)); gp_report_free(report));
+  if (!chosen) { /* no peer has these, and they would be most of the time of a comparison */
+    TIME("Cross-validate", check(gp_cross_validate(model, NULL, &report)); gp_report_free(report));
+    TIME("Propagate", check(gp_propagate(model, NULL, &report)); gp_report_free(report));
+  }
   TIME("Suggest", check(gp_suggest(model, 1, NULL, &report)); gp_report_free(report));
   TIME("Add a run", check(gp_update(model, one, part(table, n, 1, d, 1), keep, &other));
        gp_free(other));
@@ -80,8 +84,9 @@ static void time_calls(const char *file, const gp_options *chosen) {
 }
 
 int main(int count, char **arguments) {
-  gp_options *chosen = gp_options_new();
+  gp_options *chosen = NULL;
   if (count > 1 && strcmp(arguments[1], "ml") == 0) {
+    chosen = gp_options_new();
     check(gp_options_set_string(chosen, "method", "ml"));
     check(gp_options_set_string(chosen, "kernel", "matern52"));
     check(gp_options_set_string(chosen, "noise", "none"));

@@ -86,6 +86,8 @@ function time_calls(file::String)::Vector{Pair{String,Float64}}
         "Leave-one-out" => seconds(() -> leave_one_out(model)),
         "Indices" => seconds(() -> sensitivity(model)),
         "Effects" => seconds(() -> effects(model)),
+        "Cross-validate" => seconds(() -> cross_validate(model)),
+        "Propagate" => seconds(() -> propagate(model)),
         "Suggest" => seconds(() -> suggest(model)),
         "Add a run" => seconds(() -> update(model, point, result; refit = false)),
         "Save and load" => seconds(() -> (GPEmu.save("$file.json", model); GPEmu.load("$file.json"))),

@@ -92,6 +92,8 @@ function time_calls(file)
     show('Leave-one-out', best(@() leaveOneOut(m)));
     show('Indices', best(@() sensitivity(m)));
     show('Effects', best(@() effects(m)));
+    show('Cross-validate', best(@() crossValidate(m)));
+    show('Propagate', best(@() propagate(m)));
     show('Suggest', best(@() suggest(m)));
     show('Add a run', best(@() update(m, one, result, 'Refit', false)));
     show('Save and load', best(@() reloaded(m, [file '.json'])));
