@@ -196,11 +196,14 @@ fn bad_gradients_are_refused() {
 
 #[test]
 fn a_search_of_a_long_tail_keeps_the_gradients_in_their_units() {
-    let x = latin(14, 2, 4);
     let tailed = |x: ArrayView1<f64>| (6.0 * (&x - 0.3).powi(2).sum()).exp() - 2.0;
-    let y = run(&x, tailed);
-    let gradients = (&y + 2.0) * 12.0 * (&x - 0.3);
+    let told = |x: &Table| given((run(x, tailed) + 2.0) * 12.0 * (x - 0.3));
     let goal = with(|o| o.suggest.goal = Some(gpemu::analysis::suggest::Goal::Minimum));
-    let found = fit(&x, &y, &given(gradients)).suggest(1, &goal).unwrap().points;
-    assert!(tailed(found.row(0)) < -0.8, "{found}");
+    let x = latin(14, 2, 4);
+    let mut model = fit(&x, &run(&x, tailed), &told(&x));
+    for _ in 0..8 {
+        let x = model.suggest(1, &goal).unwrap().points;
+        model = model.update(x.view(), run(&x, tailed).view(), &told(&x)).unwrap();
+    }
+    assert!(model.runs.y.iter().any(|&y| y < -0.99), "{}", model.runs.y);
 }

@@ -158,9 +158,7 @@ impl Auto<'_> {
 
     /// Finishes what searches of fewer sites began.
     fn polish(&self, leads: Vec<Lead>, size: usize, least_nugget: f64) -> Result<Vec<Scored>> {
-        // A gain of 10 over 2,000 sites is a quarter of a per cent of the error.
-        let patience =
-            Patience { gain: (2.5 * (size as f64 / 1000.0).powi(2)).max(0.3), steps: 10 };
+        let patience = Patience { gain: (size as f64 / 1000.0).max(0.3), steps: 10 };
         let field = self
             .search
             .each(size, leads, |lead| self.search.resume(lead, size, least_nugget, patience))?;

@@ -58,10 +58,19 @@ impl Search<'_> {
 
     /// Once in how many runs a peak is pursued, given the log of a `whole` gain.
     fn period(&self, peak: &Peak, whole: f64, others: ArrayView2<f64>) -> usize {
+        /// The distance in the cube within which a run would only repeat one that has been started.
+        const SAME: f64 = 1e-3;
+        const NEVER: usize = 20;
+        let place = self.region.coordinates(peak.point.view().insert_axis(Axis(0)));
+        let is_same = |other| self.region.distance(place.row(0), other) < SAME;
+        let started = self.region.coordinates(others);
+        if started.outer_iter().any(is_same) {
+            return 1 << NEVER;
+        }
         // The runs of a front are meant to lie close together.
         let crowding = if self.objectives().len() == 1 { self.crowding(peak, others) } else { 0 };
         let decades = (SMALL.ln() + whole - peak.score) / std::f64::consts::LN_10;
-        1 << (decades.ceil() as usize).clamp((crowding / 2).min(2), 20)
+        1 << (decades.ceil() as usize).clamp((crowding / 2).min(2), NEVER)
     }
 
     fn explorer(
