@@ -12,7 +12,7 @@ use crate::gp::kernel::Factor;
 use statrs::statistics::Statistics;
 
 /// The share of the variance of the errors under which a term is tried without.
-const NEGLIGIBLE: f64 = 0.1;
+const NEGLIGIBLE: f64 = 0.01;
 /// What the log of the error may rise by, which is less than chance moves it.
 const TOLERATED: f64 = 0.02;
 
