@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each kind of model, and the format of its file.
-const KINDS: [(&str, u32); 14] = [
+const KINDS: [(&str, u32); 15] = [
     ("ml", 1),
     ("reml_radial", 1),
     ("default", 1),
@@ -25,6 +25,7 @@ const KINDS: [(&str, u32); 14] = [
     ("failed_runs", 2),
     ("fidelities", 2),
     ("gradients", 2),
+    ("own_law", 2),
 ];
 
 fn path(kind: &str, extension: &str) -> PathBuf {
@@ -70,6 +71,8 @@ fn each_saved_model_predicts_what_it_did() {
         let gaps = predictions(&model, &points) - table.slice(s![.., inputs..]);
         assert!(gaps.iter().all(|gap| gap.abs() < 1e-7), "{kind}: {gaps}");
         assert_eq!(model.curves.is_some(), kind == "curves");
+        let FitSettings { distributions, correlation, .. } = &model.settings;
+        assert_eq!(distributions.len() == 1 && correlation.is_some(), kind == "own_law");
         assert_eq!(
             matches!(model.fitted()[0].surrogate.kind(), Kind::Cells(_)),
             kind.starts_with("vecchia")
@@ -102,6 +105,11 @@ fn fit(kind: &str) -> Model {
             ..options.fit
         },
         "failed_runs" => FitSettings { failed_runs: Some(true), ..options.fit },
+        "own_law" => FitSettings {
+            distributions: vec![gpemu::inputs::Spelled::new(0, "normal", &[0.5, 0.1])],
+            correlation: Some(arr2(&[[1.0, 0.4], [0.4, 1.0]])),
+            ..options.fit
+        },
         "varying_noise" => FitSettings { noise: NoiseChoice::Varying, ..options.fit },
         "vecchia" | "vecchia_blended" => FitSettings {
             solver: Solver::Vecchia,
