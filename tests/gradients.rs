@@ -207,3 +207,13 @@ fn a_search_of_a_long_tail_keeps_the_gradients_in_their_units() {
     }
     assert!(model.runs.y.iter().any(|&y| y < -0.99), "{}", model.runs.y);
 }
+
+#[test]
+fn intervals_hold_beyond_the_runs() {
+    let mut points = random(200, 3, 8);
+    points.column_mut(0).mapv_inplace(|x| 1.0 + 0.5 * x);
+    // A bend that starts past the last run, which neither values nor gradients can show.
+    let truth = run(&points, |x| simulator(x) + 0.3 * (x[0] - 1.0).powi(2));
+    assert!(MODEL.emulators[0].surrogate.unseen().is_some());
+    assert!(score(&MODEL, &points, &truth).1 > 0.88);
+}

@@ -11,7 +11,7 @@ use crate::emulator::{Emulator, Omitted};
 use crate::error::{Result, counted, ensure};
 use crate::gp::derivatives::{MAX_OBSERVATIONS, SMOOTH};
 use crate::numeric::exec::Exec;
-use crate::surrogate::{Enhanced, Surrogate};
+use crate::surrogate::{Enhanced, Guarded, Surrogate};
 use crate::warning::{Concern, Warning, warning};
 use choice::Choice;
 pub use given::Gradients;
@@ -171,8 +171,8 @@ impl Fitted {
                 / self.enhanced.observations.size() as f64;
         let [latent, natural] = self.errors(exec)?.map(|own| optimism * own);
         let (output, searched) = ((task.runs, task.output), task.runs.sites.nrows());
-        let emulator =
-            Emulator::new(output, (response, Box::new(self.enhanced)), self.omitted, searched);
+        let guarded = Box::new(Guarded::around(exec, Box::new(self.enhanced))?);
+        let emulator = Emulator::new(output, (response, guarded), self.omitted, searched);
         Ok((
             Emulator { expected_error: Some(natural).filter(|own| own.is_finite()), ..emulator },
             latent,
