@@ -19,7 +19,14 @@ bool passes_in_child(void (*run)(void)) {
   snprintf(distance, sizeof distance, "%lld", (long long)((intptr_t)run - (intptr_t)main));
   CHECK(_putenv_s(CHILD, distance) == 0);
   fflush(stdout);
-  return _spawnl(_P_WAIT, program, "test", NULL) == 0;
+  /* A process that could not be started has tested nothing, so that alone is tried again. */
+  intptr_t child = -1;
+  for (int tries = 0; child == -1 && tries < 3; tries++)
+    child = _spawnl(_P_NOWAIT, program, "test", NULL);
+  int status;
+  CHECK(child != -1 && _cwait(&status, child, _WAIT_CHILD) != -1);
+  if (status != 0) printf("the test's process ended with status %#x\n", (unsigned)status);
+  return status == 0;
 }
 
 bool passes_in_empty_folder(void (*run)(void)) {
