@@ -37,6 +37,16 @@ pub struct Error {
 /// The result of any call that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 
+impl Error {
+    /// The same error, after some words that say where it arose. A cancellation takes none.
+    pub fn under(self, context: &str) -> Self {
+        match self.kind {
+            ErrorKind::Cancelled => self,
+            kind => Self { kind, message: format!("{context}: {self}") },
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)
@@ -69,7 +79,7 @@ pub(crate) use {ensure, error};
 
 /// The end of a message about an unknown name, which offers a known one if it is near: within a
 /// slip in every three letters, or the same as far as the shorter of the two goes.
-pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let plain =
         |name: &str| name.chars().take(64).collect::<String>().to_lowercase().replace('_', "");
     let name = plain(name);

@@ -5,7 +5,7 @@ mod common;
 use common::*;
 use gpemu::analysis::calibrate::{Calibrated, Discrepancy};
 use gpemu::inputs::Distribution;
-use gpemu::inputs::distribution::normal_quantile;
+use gpemu::inputs::normal::normal_quantile;
 use gpemu::ndarray::{Axis, arr2, s};
 use gpemu::{ErrorKind, Model, Options, plot, report};
 use std::sync::{Arc, LazyLock};

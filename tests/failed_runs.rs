@@ -76,6 +76,18 @@ fn each_output_rests_on_the_runs_that_gave_it() {
 }
 
 #[test]
+fn an_output_that_mostly_failed_keeps_its_column_beside_one_of_many_runs() {
+    let (x, mut options) = (random(2100, 2, 1), allowed());
+    let rare = run(&x, |x| if x[0] < 0.01 { smooth(x) } else { f64::NAN });
+    (options.fit.length_scales, options.fit.nugget) = (Some(arr2(&[[0.5, 0.5]])), Some(1e-6));
+    (options.fit.neighbours, options.fit.prediction_neighbours) = (Some(20), Some(60));
+    let model = fit(&x, &concatenate![Axis(1), rare, run(&x, smooth)], &options);
+    let described = report::describe(&model);
+    let neighbours = described.get_array("prediction_neighbours").unwrap();
+    assert!(neighbours[(0, 0)].is_nan() && neighbours[(0, 1)] == 60.0);
+}
+
+#[test]
 fn updates_inherit_the_option_and_take_failures_with_or_without_a_refit() {
     let (x, points) = (0.6 * latin(20, 2, 1), 0.6 * random(20, 2, 2));
     let positive = |x: ArrayView1<f64>| (5.0 * crashing(x)).exp();
@@ -105,7 +117,9 @@ fn curves_leave_out_a_run_that_stopped_early() {
     assert!(model.curves.is_some() && model.warnings.is_empty(), "{:?}", model.warnings);
     let checks = report::leave_one_out(&model, &Options::default()).unwrap();
     assert!(checks.get_array("overall_q2").unwrap()[(0, 0)] > 0.999);
-    assert!(gpemu::plot::plot(&checks, &Options::default()).is_ok());
+    let figure = gpemu::plot::plot(&checks, &Options::default()).unwrap();
+    let titles = figure.get_strings("panel_title").unwrap();
+    assert!(titles[0].contains("the worst") && !titles.concat().contains("NaN"), "{titles:?}");
     let chances = chances(&model, &corner);
     assert!(chances[10] == 0.0 && chances[11] > 0.9, "{chances:?}");
 }

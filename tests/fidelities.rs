@@ -4,7 +4,7 @@ mod common;
 
 use common::{Table, assert_close, fit, interval, latin, random, run, score, stack, warns, with};
 use gpemu::ndarray::{ArrayView1, Axis, arr2, s};
-use gpemu::{Model, Options};
+use gpemu::{Model, Options, plot, report};
 use std::sync::LazyLock;
 
 fn coarse(x: ArrayView1<f64>) -> f64 {
@@ -176,6 +176,16 @@ fn outliers_and_failures_keep_their_rows() {
     (y[(3, 0)], y[(42, 0)], y[(45, 0)]) = (f64::NAN, f64::NAN, -9999.0);
     let model = fit(&x, &y, &options);
     assert!(warns(&model, "row 45") && scores(&model, fine).0 < 0.05);
+    let described = report::describe(&model);
+    let rows = ["failed_rows", "outlier_rows"].map(|name| described.get_array(name).unwrap().sum());
+    assert_eq!(rows, [42.0, 45.0]);
+    let surface = with(|o| o.plot.along = Some(vec!["x1".into(), "x2".into()]));
+    let figure = plot::slice(&model, &surface).unwrap();
+    assert!(figure.get_strings("layer_label").unwrap().contains(&"set aside".into()));
+    let goal = with(|o| o.suggest.goal = Some(gpemu::analysis::suggest::Goal::Maximum));
+    let found = report::study::suggestion(&model, 1, &goal).unwrap();
+    let best = format!("row {},", 40.0 + found.get_array("best_rows").unwrap().sum());
+    assert!(found.get_strings("advice").unwrap()[0].contains(&best));
     assert!(Model::from_bytes(&model.to_bytes().unwrap()).is_ok());
 }
 

@@ -6,7 +6,7 @@ use common::{Table, assert_close, fit, latin, random, run, with};
 use gpemu::analysis::propagate::{Estimate, Propagated};
 use gpemu::analysis::suggest::Goal;
 use gpemu::inputs::Distribution;
-use gpemu::inputs::distribution::{normal_cdf, normal_quantile};
+use gpemu::inputs::normal::{normal_cdf, normal_quantile};
 use gpemu::ndarray::{ArrayView1, Axis, arr2};
 use gpemu::{ErrorKind, Model, Options};
 use statrs::distribution::{ContinuousCDF, Exp, Gamma, Gumbel, Weibull};

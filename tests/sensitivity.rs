@@ -254,7 +254,7 @@ fn the_levels_of_a_categorical_input_carry_their_weights() {
     assert_near(&[indices(&model, &options).main[0]], &[9.0 / 13.0], 1e-3);
     options.sensitivity.distributions.remove(0);
     assert_near(&[indices(&model, &options).main[0]], &[8.0 / 9.0], 1e-3);
-    let curves = report::sensitivity::effects(&model.runs, model.effects(&options).unwrap(), 0);
+    let curves = report::effects(&model, &options).unwrap();
     assert_eq!(curves.get_strings("level").unwrap()[..4], ["a", "b", "d", ""]);
     for (law, cause) in
         [(("uniform", &[0.0, 3.0][..]), "has levels"), (("fixed", &[2.0]), "'unused'")]
@@ -442,11 +442,7 @@ fn the_report_is_ranked_and_the_same_on_any_number_of_threads() {
     for route in [Route::Exact, Route::Sampling] {
         let [one, three] = [1, 3].map(|threads| {
             (options.threads, options.sensitivity.route) = (Some(threads), route);
-            report::sensitivity::sensitivity(
-                &model.runs,
-                &options.sensitivity,
-                model.sensitivity(&options).unwrap(),
-            )
+            report::sensitivity(&model, &options).unwrap()
         });
         assert_eq!(format!("{one:?}"), format!("{three:?}"));
         let table = &one.get_strings("table").unwrap()[0];

@@ -8,8 +8,9 @@
 use crate::data::Layout;
 use crate::error::{Result, ensure};
 use crate::fit::is_even_in_logs;
-use crate::gp::kernel::Factor;
-use crate::inputs::distribution::{log_normal_cdf, normal_cdf};
+use crate::gp::derivatives::in_square;
+use crate::gp::kernel::{Factor, Profile};
+use crate::inputs::normal::{normal_cdf, normal_log_cdf, normal_log_density};
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::{Cholesky, add_product};
 use crate::numeric::matrix::Matrix;
@@ -47,9 +48,8 @@ pub struct Classifier {
 
 /// Matern 5/2 plus a constant, and its derivative in the squared distance.
 fn kernel(square: f64) -> (f64, f64) {
-    let r = (5.0 * square).sqrt();
-    let decay = (-r).exp();
-    (1.0 + (1.0 + r + r * r / 3.0) * decay, -5.0 / 6.0 * (1.0 + r) * decay)
+    let [value, slope, ..] = in_square(Profile::Matern52, square);
+    (1.0 + value, slope)
 }
 
 fn place(factor: &Factor, x: f64) -> f64 {
@@ -169,7 +169,7 @@ impl Classifier {
                 }
                 let (mean, sd) = (variance * (means[i] / own - shift), variance.sqrt());
                 let z = self.labels[i] * mean / sd;
-                let rate = log_normal_cdf(z).1;
+                let rate = normal_log_cdf(z).1;
                 let left = variance * (1.0 - rate * (rate + z)).clamp(1e-4, 1.0);
                 let matched = mean + self.labels[i] * sd * rate;
                 self.sites[i] = (left.recip() - variance.recip(), matched / left - mean / variance);
@@ -209,6 +209,7 @@ impl Classifier {
     /// Climbs by the signs of the gradient (Rprop), which needs no value of the evidence and so lets
     /// the sites settle on the way. Each log length is normal about `centre`, with an sd of 1.
     fn search(&mut self, exec: &Exec, centre: f64) -> Result<()> {
+        /// Enough for a hyperparameter to cross its prior, and then to halve its step a little.
         const STEPS: usize = 14;
         let mut steps = vec![(0.4, 0.0); self.factors.len()];
         steps.push((1.5, 0.0));
@@ -256,7 +257,7 @@ impl Classifier {
     /// The chance that a run at a point fails, and any gradient of it.
     pub fn chance(&self, x: ArrayView1<f64>, mut gradient: Option<&mut [f64]>) -> f64 {
         let z = self.score(x, gradient.as_deref_mut());
-        let (own, density) = (normal_cdf(z), (-0.5 * z * z).exp() / std::f64::consts::TAU.sqrt());
+        let (own, density) = (normal_cdf(z), normal_log_density(z).exp());
         let whole = self.odds * own + normal_cdf(-z);
         gradient.into_iter().flatten().for_each(|g| *g *= density * self.odds / (whole * whole));
         self.odds * own / whole

@@ -3,8 +3,8 @@
 use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::numeric::exec::Exec;
+use crate::numeric::statistics::root_mean_square;
 use crate::response::Response;
-use ndarray::{ArrayView1, ArrayView2};
 
 /// Predictions beside the runs that they predict, in the output's units.
 #[derive(Clone, Debug)]
@@ -17,14 +17,6 @@ pub struct Validation {
     pub sd: Vec<f64>,
     /// Its error as a standard normal deviate, which also says what intervals it is inside.
     pub standardized: Vec<f64>,
-}
-
-/// The root of the mean square, without overflow or underflow.
-fn root_mean_square(values: impl Iterator<Item = f64> + Clone) -> f64 {
-    let largest = values.clone().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
-    let (sum, count) = values
-        .fold((0.0, 0.0), |(sum, count), value| (sum + (value / largest).powi(2), count + 1.0));
-    largest * (sum / count).sqrt()
 }
 
 impl Validation {
@@ -123,17 +115,5 @@ impl Emulator {
     ) -> Result<Validation> {
         let (mean, sd) = self.left_out(exec, include_noise, by_site)?;
         Ok(Validation::new(self.response, self.runs.y.column(self.output).to_vec(), mean, sd))
-    }
-
-    /// Predicts runs that were held out, whose points have this model's columns.
-    pub fn validate(
-        &self,
-        exec: &Exec,
-        x: ArrayView2<f64>,
-        y: ArrayView1<f64>,
-        include_noise: bool,
-    ) -> Result<Validation> {
-        let (mean, sd) = self.means_and_sds(exec, x, include_noise)?;
-        Ok(Validation::new(self.response, y.to_vec(), mean, sd))
     }
 }

@@ -1,8 +1,8 @@
 //! What a caller says about the columns of a table, and matching those columns to a model's.
 
-use super::{Input, Runs, zeros};
+use super::{Input, Runs, as_rows, zeros};
 use crate::error::{Result, counted, ensure, error};
-use ndarray::{ArrayView1, ArrayView2, CowArray, Ix2};
+use ndarray::{Array2, ArrayView1, ArrayView2, CowArray, Ix2};
 use std::collections::{HashMap, HashSet};
 
 /// Describes the columns of the `x` and `y` of one call.
@@ -27,20 +27,26 @@ fn first_repeat(names: &[String]) -> Option<&String> {
     names.iter().find(|name| !seen.insert(*name))
 }
 
-fn check_name_count(names: &[String], count: usize, table: char) -> Result<()> {
+/// Refuses names that are not as many as the columns of table `x` or `y`.
+pub fn check_name_count(names: &[String], count: usize, table: char) -> Result<()> {
     let given = names.len();
     ensure!(given == count, Input, "there are {given} names for the {count} columns of {table}");
     Ok(())
 }
 
-/// A distinct name for each column of table `x` or `y`; a missing one gets its default.
-pub fn complete_names(given: Option<&[String]>, count: usize, table: char) -> Result<Vec<String>> {
+/// A name for each column of a table: the one that is given, unless it is missing or empty.
+fn or_defaults(given: Option<&[String]>, count: usize, table: char) -> Result<Vec<String>> {
     given.map_or(Ok(()), |names| check_name_count(names, count, table))?;
     let name = |k: usize| match given.map(|names| &names[k]) {
         Some(name) if !name.is_empty() => name.clone(),
         _ => default_name(table, k, count),
     };
-    let names: Vec<String> = (0..count).map(name).collect();
+    Ok((0..count).map(name).collect())
+}
+
+/// A distinct name for each column of table `x` or `y`; a missing one gets its default.
+pub fn complete_names(given: Option<&[String]>, count: usize, table: char) -> Result<Vec<String>> {
+    let names = or_defaults(given, count, table)?;
     match first_repeat(&names) {
         Some(name) => Err(error!(Input, "two columns of {table} are named '{name}'")),
         None => Ok(names),
@@ -55,15 +61,8 @@ fn locate(
     count: usize,
     table: char,
 ) -> Result<Vec<usize>> {
-    if let Some(given) = given {
-        check_name_count(given, count, table)?;
-        let given: Vec<String> = (given.iter().enumerate())
-            .map(
-                |(k, name)| {
-                    if name.is_empty() { default_name(table, k, count) } else { name.clone() }
-                },
-            )
-            .collect();
+    if given.is_some() {
+        let given = or_defaults(given, count, table)?;
         let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
         given.iter().enumerate().for_each(|(k, name)| places.entry(name).or_default().push(k));
         let find = |name: &&str| match places.get(name).map(Vec::as_slice) {
@@ -93,6 +92,11 @@ fn check_width(count: usize, wanted: usize, table: char) -> Result<()> {
 }
 
 impl Columns {
+    /// A distinct name for each of the `count` columns of a new table of inputs.
+    pub fn names_of_inputs(&self, count: usize) -> Result<Vec<String>> {
+        complete_names(self.input_names.as_deref(), count, 'x')
+    }
+
     /// The levels of each of `count` columns, empty where it is numeric.
     pub fn levels_by_column(&self, count: usize) -> Result<Vec<&[String]>> {
         let mut by_column = vec![&[][..]; count];
@@ -219,19 +223,26 @@ impl Runs {
         Ok(points.into())
     }
 
-    /// Checked outputs with this model's columns.
-    pub fn conform_outputs(
+    /// [`Self::conform`] of the points in the option `name`, which may be [one vector](as_rows).
+    pub fn conform_option(
         &self,
-        y: ArrayView2<f64>,
+        name: &str,
+        given: &Array2<f64>,
         columns: &Columns,
-    ) -> Result<ndarray::Array2<f64>> {
+    ) -> Result<Array2<f64>> {
+        let table =
+            as_rows(given, columns.input_names.as_ref().map_or(self.inputs.len(), Vec::len));
+        let points = self.conform(table.view(), columns);
+        Ok(points.map_err(|cause| cause.under(&format!("in {name}")))?.into_owned())
+    }
+
+    /// Checked outputs with this model's columns.
+    pub fn conform_outputs(&self, y: ArrayView2<f64>, columns: &Columns) -> Result<Array2<f64>> {
         let names: Vec<&str> = self.outputs.iter().map(String::as_str).collect();
         let places = locate(&names, columns.output_names.as_deref(), y.ncols(), 'y')?;
         let mut outputs = zeros(y.nrows(), places.len())?;
         for (k, &column) in places.iter().enumerate() {
             outputs.column_mut(k).assign(&y.column(column));
-        }
-        for (k, &column) in places.iter().enumerate() {
             columns.check_values("y", column, names[k], y.column(column), 0)?;
         }
         Ok(outputs)

@@ -19,13 +19,6 @@ fn merge_levels(known: &mut Vec<String>, given: &[String], used: &[bool]) -> Vec
     given.iter().zip(used).map(code).collect()
 }
 
-impl Columns {
-    /// A distinct name for each of the `count` columns of a new table of inputs.
-    pub fn names_of_inputs(&self, count: usize) -> Result<Vec<String>> {
-        super::columns::complete_names(self.input_names.as_deref(), count, 'x')
-    }
-}
-
 impl Runs {
     /// The names and levels of this table's columns.
     pub fn columns(&self) -> Columns {

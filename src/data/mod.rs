@@ -10,9 +10,9 @@ mod slips;
 
 use crate::error::{Result, counted, ensure};
 use crate::numeric::matrix::try_zeros;
-pub use columns::Columns;
+pub use columns::{Columns, check_name_count};
 pub use layout::Layout;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, CowArray, Ix2};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -198,4 +198,15 @@ pub fn copy(view: ArrayView2<f64>) -> Result<Array2<f64>> {
     let mut array = zeros(view.nrows(), view.ncols())?;
     array.zip_mut_with(&view, |to, from| *to += from);
     Ok(array)
+}
+
+/// A vector that holds one row of `width` values after another, as a table. Anything else stays as
+/// it is, for the caller to judge by its columns.
+pub fn as_rows(given: &Array2<f64>, width: usize) -> CowArray<'_, f64, Ix2> {
+    let is_vector = given.nrows() == 1 || given.ncols() == 1;
+    let shape = match given.len().checked_rem(width) {
+        Some(0) if is_vector => (given.len() / width, width),
+        _ => given.dim(),
+    };
+    given.to_shape(shape).expect("the sizes agree")
 }

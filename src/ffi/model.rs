@@ -4,7 +4,7 @@ use super::guard::{gp_status, guard};
 use super::options::{for_call, gp_options};
 use super::pointers::{self, borrow, free, give, gp_matrix, slice, text, write};
 use super::report::gp_report;
-use crate::error::{Result, error, suggest};
+use crate::error::{Result, did_you_mean, error};
 use crate::model::{Model, Options};
 use crate::options::Call;
 use crate::report::{self, Report};
@@ -77,7 +77,7 @@ pub unsafe extern "C" fn gp_level_code(
             error!(Input, "there is no input {input}: the model has {count}, counted from 0")
         })?;
         let found = input.levels.iter().position(|known| known == level).ok_or_else(|| {
-            let hint = suggest(level, input.levels.iter().map(String::as_str));
+            let hint = did_you_mean(level, input.levels.iter().map(String::as_str));
             error!(Input, "input '{}' has no level '{level}'{hint}", input.name)
         })?;
         write("code", code, found as f64)

@@ -2,7 +2,7 @@
 
 use super::guard::{c_string, gp_status, guard};
 use super::pointers::{borrow, free, gp_matrix, text, texts, write};
-use crate::error::{Result, error, suggest};
+use crate::error::{Result, did_you_mean, error};
 use crate::report::{Report, Value};
 use libc::{c_char, size_t};
 use ndarray::Array2;
@@ -118,7 +118,7 @@ unsafe fn find(report: *const gp_report, name: *const c_char, array: bool) -> Re
         .ok_or_else(|| {
             let kind = if array { "array" } else { "strings" };
             let names = entries.flat_map(|(name, _)| name.to_str());
-            error!(Input, "the report has no {kind} '{name}'{}", suggest(name, names))
+            error!(Input, "the report has no {kind} '{name}'{}", did_you_mean(name, names))
         })
 }
 

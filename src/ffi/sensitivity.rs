@@ -4,9 +4,8 @@ use super::guard::gp_status;
 use super::model::{gp_model, report_on};
 use super::options::gp_options;
 use super::report::gp_report;
-use crate::model::{Model, Options};
 use crate::options::Call;
-use crate::report::sensitivity::{effects, sensitivity};
+use crate::report::{effects, sensitivity};
 
 /// Shares each output's variance among the inputs. Reports the Sobol indices "main" and
 /// "total", "output_mean", "output_variance" and a ranked "table"; options add pairs, Shapley
@@ -17,11 +16,7 @@ pub unsafe extern "C" fn gp_sensitivity(
     options: *const gp_options,
     out: *mut *mut gp_report,
 ) -> gp_status {
-    let make = |model: &Model, options: &Options| {
-        let options = &*model.with_own_law(options)?;
-        Ok(sensitivity(&model.runs, &options.sensitivity, model.sensitivity(options)?))
-    };
-    unsafe { report_on(model, (options, Call::Sensitivity), out, make) }
+    unsafe { report_on(model, (options, Call::Sensitivity), out, sensitivity) }
 }
 
 /// Averages each output over all inputs but one. Reports "input", "x", "effect", "effect_lower" and
@@ -32,8 +27,5 @@ pub unsafe extern "C" fn gp_effects(
     options: *const gp_options,
     out: *mut *mut gp_report,
 ) -> gp_status {
-    let make = |model: &Model, options: &Options| {
-        Ok(effects(&model.runs, model.effects(options)?, options.columns.index_base))
-    };
-    unsafe { report_on(model, (options, Call::Effects), out, make) }
+    unsafe { report_on(model, (options, Call::Effects), out, effects) }
 }

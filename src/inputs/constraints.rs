@@ -1,8 +1,9 @@
 //! Linear constraints on the inputs, and moving a point to where they hold.
 
 use super::Region;
-use crate::data::Input;
+use crate::data::{Input, as_rows};
 use crate::error::{Result, brief, ensure};
+use crate::numeric::statistics::norm;
 use ndarray::{Array2, ArrayView1, ArrayViewMut1};
 
 /// The most constraints, and the most coefficients in them that are not 0.
@@ -28,18 +29,18 @@ impl Constraint {
     /// Those of the option `input_constraints`. A vector holds one row after another.
     pub fn given(given: Option<&Array2<f64>>, inputs: &[Input]) -> Result<Vec<Self>> {
         let Some(given) = given.filter(|given| !given.is_empty()) else { return Ok(Vec::new()) };
-        let (count, (rows, columns)) = (inputs.len(), given.dim());
-        let is_vector = rows.min(columns) == 1 && given.len().is_multiple_of(count + 2);
+        let (count, table) = (inputs.len(), as_rows(given, inputs.len() + 2));
+        let (rows, columns) = table.dim();
         ensure!(
-            columns == count + 2 || is_vector,
+            columns == count + 2,
             Option,
             "input_constraints is {rows} by {columns}, but needs rows of {} values: a coefficient \
              for each input, then low and high",
             count + 2
         );
-        let values = Vec::from_iter(given.iter().copied());
+
         let mut all = Vec::new();
-        for (row, number) in values.chunks(count + 2).zip(1..) {
+        for (row, number) in table.outer_iter().zip(1..) {
             let place = format!("row {number} of input_constraints (counting from 1)");
             let (low, high) = (row[count], row[count + 1]);
             let terms = Vec::from_iter((0..count).map(|k| (k, row[k])).filter(|one| one.1 != 0.0));
@@ -112,6 +113,7 @@ impl Region {
     /// Projects a point onto each constraint in turn, within the bounds and in units of the widths,
     /// until all hold. Tells whether they do. Inputs that are `held` stay as they are.
     fn project(&self, x: &mut ArrayViewMut1<f64>, held: &[bool]) -> bool {
+        /// The most passes. Constraints that meet at a small angle take many.
         const PASSES: usize = 2000;
         /// The share of its reach by which a point is put inside an inequality, so that it holds
         /// however the user works it out.
@@ -131,7 +133,7 @@ impl Region {
                     !held[k] && if a * change > 0.0 { x[k] < high } else { x[k] > low }
                 };
                 let free = Vec::from_iter(one.terms.iter().filter(is_free));
-                let length = free.iter().map(|&&(k, a)| a * self.width(k)).fold(0.0, f64::hypot);
+                let length = norm(free.iter().map(|&&(k, a)| a * self.width(k)));
                 for &(k, a) in free {
                     let ((low, high), width, before) = (self.ends(k), self.width(k), x[k]);
                     x[k] =

@@ -125,6 +125,11 @@ impl Copula {
         scores
     }
 
+    /// The operations in one draw: correlating its scores, and taking each to its input's value.
+    pub fn work(&self) -> f64 {
+        (self.matrix.nrows() * (self.matrix.nrows() + 200)) as f64
+    }
+
     /// The strongest correlations, with the `names` of their inputs.
     pub fn in_words(&self, names: &[&str]) -> String {
         let is_pair = |&((j, k), value): &((usize, usize), &f64)| j < k && *value != 0.0;

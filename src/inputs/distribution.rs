@@ -1,15 +1,14 @@
 //! The distribution of one input: its quantiles, and quadrature rules for its expectations.
 
+use super::normal::{normal_cdf, normal_quantile};
 use super::skewed::Skewed;
-use crate::error::{Result, brief, ensure, error, suggest};
+use crate::error::{Result, brief, did_you_mean, ensure, error};
 use crate::numeric::quadrature::{Rule, even_edges};
 use statrs::function::beta::{beta_reg, ln_beta};
-use statrs::function::erf::{erfc, erfc_inv};
-use std::f64::consts::SQRT_2;
 use std::fmt;
 
 /// Each kind of distribution with its parameters.
-pub const KINDS: [(&str, &str); 15] = [
+const KINDS: [(&str, &str); 15] = [
     ("uniform", "low, high"),
     ("normal", "mean, sd"),
     ("truncated_normal", "mean, sd, low, high"),
@@ -34,8 +33,9 @@ const BETA_SHAPES: std::ops::RangeInclusive<f64> = 0.01..=1e4;
 /// The most values of an integer distribution.
 pub(super) const MAX_INTEGERS: f64 = 1e6;
 
+/// A kind of distribution, with its parameters other than its bounds.
 #[derive(Clone, Debug)]
-enum Law {
+enum Family {
     Uniform,
     Normal { mean: f64, sd: f64 },
     LogNormal { mean: f64, sd: f64 },
@@ -49,37 +49,9 @@ enum Law {
 /// A probability distribution on the real line, with checked parameters.
 #[derive(Clone, Debug)]
 pub struct Distribution {
-    law: Law,
+    family: Family,
     low: f64,
     high: f64,
-}
-
-/// The distribution function of the standard normal distribution.
-pub fn normal_cdf(z: f64) -> f64 {
-    0.5 * erfc(-z / SQRT_2)
-}
-
-/// For z below -3, the c in Laplace's continued fraction Phi / phi = 1 / (t + 1 / c), where t = -z
-/// and c = t + 2 / (t + 3 / ...).
-pub fn laplace_fraction(z: f64) -> f64 {
-    let depth = 8 + (400.0 / (z * z)) as u32;
-    (2..=depth).rev().fold(-z, |c, k| f64::from(k) / c - z)
-}
-
-/// log Phi(z) and its derivative phi / Phi, however far into the tail.
-pub fn log_normal_cdf(z: f64) -> (f64, f64) {
-    let log_density = -0.5 * (z * z + std::f64::consts::TAU.ln());
-    if z > -3.0 {
-        let probability = normal_cdf(z);
-        return (probability.ln(), log_density.exp() / probability);
-    }
-    let rate = laplace_fraction(z).recip() - z;
-    (log_density - rate.ln(), rate)
-}
-
-/// The quantile of the standard normal distribution.
-pub fn normal_quantile(p: f64) -> f64 {
-    -SQRT_2 * erfc_inv(2.0 * p)
 }
 
 /// ln(1 / (1 + e^-z)), without overflow.
@@ -118,24 +90,24 @@ impl Distribution {
         let (low, high, spread) = (self.low, self.high, self.quantile(0.99) - self.quantile(0.01));
         let word = |&x: &f64| levels.get(x as usize).cloned().unwrap_or_else(|| brief(x, spread));
         let list = |values: &[f64]| values.iter().map(word).collect::<Vec<_>>().join(", ");
-        let (kind, parameters) = match self.law {
-            Law::Uniform => ("uniform", list(&[low, high])),
-            Law::Normal { mean, sd } if low.is_finite() || high.is_finite() => {
+        let (kind, parameters) = match self.family {
+            Family::Uniform => ("uniform", list(&[low, high])),
+            Family::Normal { mean, sd } if low.is_finite() || high.is_finite() => {
                 ("truncated_normal", list(&[mean, sd, low, high]))
             }
-            Law::Normal { mean, sd } => ("normal", list(&[mean, sd])),
-            Law::LogNormal { mean, sd } => {
+            Family::Normal { mean, sd } => ("normal", list(&[mean, sd])),
+            Family::LogNormal { mean, sd } => {
                 ("log_normal", format!("{}, {}", brief(mean, sd), brief(sd, sd)))
             }
-            Law::LogUniform => ("log_uniform", list(&[low, high])),
-            Law::Triangular { mode } => ("triangular", list(&[low, mode, high])),
-            Law::Beta { alpha, beta } => ("beta", list(&[alpha, beta, low, high])),
-            Law::Skewed(law) => {
+            Family::LogUniform => ("log_uniform", list(&[low, high])),
+            Family::Triangular { mode } => ("triangular", list(&[low, mode, high])),
+            Family::Beta { alpha, beta } => ("beta", list(&[alpha, beta, low, high])),
+            Family::Skewed(law) => {
                 let (kind, parameters) = law.parts();
                 (kind, list(&parameters))
             }
-            Law::Discrete { is_range: true, .. } => ("integer", list(&[low, high])),
-            Law::Discrete { rule: Rule { ref nodes, ref weights }, .. } => {
+            Family::Discrete { is_range: true, .. } => ("integer", list(&[low, high])),
+            Family::Discrete { rule: Rule { ref nodes, ref weights }, .. } => {
                 let even = weights.iter().all(|&weight| weight == weights[0]);
                 let kind = if even { "sample" } else { "weighted" };
                 let weighed = |(x, &p)| format!("{} {}%", word(x), brief(100.0 * p, 100.0));
@@ -155,11 +127,11 @@ impl Distribution {
         format!("{kind}({parameters})")
     }
 
-    /// A distribution of one of the [`KINDS`].
+    /// A distribution of one of the kinds that `docs/sensitivity.md` lists.
     pub fn new(kind: &str, parameters: &[f64]) -> Result<Self> {
         let Some((_, expected)) = KINDS.iter().find(|(name, _)| *name == kind) else {
             let names = KINDS.map(|(name, _)| name);
-            let (all, hint) = (names.join(", "), suggest(kind, names));
+            let (all, hint) = (names.join(", "), did_you_mean(kind, names));
             return Err(error!(Option, "the distribution '{kind}' is not one of {all}{hint}"));
         };
         let may_be_infinite = |i: usize| kind == "truncated_normal" && i >= 2;
@@ -170,15 +142,19 @@ impl Distribution {
                 "the parameters of a {kind} distribution must be finite, but one is {value:e}"
             );
         }
-        let (law, low, high) = match (kind, parameters) {
-            ("uniform", &[low, high]) => (Law::Uniform, low, high),
-            ("normal", &[mean, sd]) => (Law::Normal { mean, sd }, f64::NEG_INFINITY, f64::INFINITY),
-            ("truncated_normal", &[mean, sd, low, high]) => (Law::Normal { mean, sd }, low, high),
-            ("log_normal", &[mean, sd]) => (Law::LogNormal { mean, sd }, 0.0, f64::INFINITY),
-            ("log_uniform", &[low, high]) => (Law::LogUniform, low, high),
-            ("triangular", &[low, mode, high]) => (Law::Triangular { mode }, low, high),
-            ("beta", &[alpha, beta]) => (Law::Beta { alpha, beta }, 0.0, 1.0),
-            ("beta", &[alpha, beta, low, high]) => (Law::Beta { alpha, beta }, low, high),
+        let (family, low, high) = match (kind, parameters) {
+            ("uniform", &[low, high]) => (Family::Uniform, low, high),
+            ("normal", &[mean, sd]) => {
+                (Family::Normal { mean, sd }, f64::NEG_INFINITY, f64::INFINITY)
+            }
+            ("truncated_normal", &[mean, sd, low, high]) => {
+                (Family::Normal { mean, sd }, low, high)
+            }
+            ("log_normal", &[mean, sd]) => (Family::LogNormal { mean, sd }, 0.0, f64::INFINITY),
+            ("log_uniform", &[low, high]) => (Family::LogUniform, low, high),
+            ("triangular", &[low, mode, high]) => (Family::Triangular { mode }, low, high),
+            ("beta", &[alpha, beta]) => (Family::Beta { alpha, beta }, 0.0, 1.0),
+            ("beta", &[alpha, beta, low, high]) => (Family::Beta { alpha, beta }, low, high),
             ("integer", &[low, high]) => return Self::integers(low, high),
             ("fixed", [_]) | ("sample", [_, ..]) => {
                 return Self::discrete(parameters.iter().map(|&value| (value, 1.0)).collect());
@@ -198,10 +174,10 @@ impl Distribution {
                      {count}"
                     )
                 })?;
-                (Law::Skewed(law), law.least(), f64::INFINITY)
+                (Family::Skewed(law), law.least(), f64::INFINITY)
             }
         };
-        let distribution = Self { law, low, high };
+        let distribution = Self { family, low, high };
         match distribution.unmet_need() {
             None => Ok(distribution),
             Some(need) => {
@@ -212,21 +188,23 @@ impl Distribution {
 
     fn unmet_need(&self) -> Option<&'static str> {
         let (low, high) = (self.low, self.high);
-        match self.law {
+        match self.family {
             _ if low >= high => Some("low < high (to hold an input at one value, use 'fixed')"),
-            Law::Normal { sd, .. } | Law::LogNormal { sd, .. } if sd <= 0.0 => Some("sd > 0"),
-            Law::Normal { mean, sd } => {
+            Family::Normal { sd, .. } | Family::LogNormal { sd, .. } if sd <= 0.0 => Some("sd > 0"),
+            Family::Normal { mean, sd } => {
                 let (_, from, to) = self.normal_span(mean, sd);
                 ((to - from).abs() <= 1e-290 + 1e-8 * from.max(to))
                     .then_some("bounds that hold some of the normal's mass")
             }
-            Law::LogNormal { mean, sd } if mean.abs() + 13.0 * sd > 150.0 => {
+            Family::LogNormal { mean, sd } if mean.abs() + 13.0 * sd > 150.0 => {
                 Some("the mean and the sd of the logarithm, with |mean| + 13 sd at most 150")
             }
-            Law::Skewed(law) => law.unmet_need(),
-            Law::LogUniform if low <= 0.0 => Some("low > 0"),
-            Law::Triangular { mode } if mode < low || mode > high => Some("low <= mode <= high"),
-            Law::Beta { alpha, beta } if ![alpha, beta].iter().all(|s| BETA_SHAPES.contains(s)) => {
+            Family::Skewed(law) => law.unmet_need(),
+            Family::LogUniform if low <= 0.0 => Some("low > 0"),
+            Family::Triangular { mode } if mode < low || mode > high => Some("low <= mode <= high"),
+            Family::Beta { alpha, beta }
+                if ![alpha, beta].iter().all(|s| BETA_SHAPES.contains(s)) =>
+            {
                 Some("alpha and beta from 0.01 to 10000")
             }
             _ => None,
@@ -243,7 +221,7 @@ impl Distribution {
         );
         let values = (0..=(high - low) as usize).map(|step| (low + step as f64, 1.0));
         let mut all = Self::discrete(values.collect())?;
-        if let Law::Discrete { is_range, .. } = &mut all.law {
+        if let Family::Discrete { is_range, .. } = &mut all.family {
             *is_range = true;
         }
         Ok(all)
@@ -268,13 +246,13 @@ impl Distribution {
         };
         let cumulative = rule.weights.iter().scan(0.0, running_sum).collect();
         let (low, high) = (pairs[0].0, pairs[pairs.len() - 1].0);
-        Ok(Self { law: Law::Discrete { rule, cumulative, is_range: false }, low, high })
+        Ok(Self { family: Family::Discrete { rule, cumulative, is_range: false }, low, high })
     }
 
     /// The distinct values and their probabilities, if the distribution is discrete.
     pub fn values(&self) -> Option<&Rule> {
-        match &self.law {
-            Law::Discrete { rule, .. } => Some(rule),
+        match &self.family {
+            Family::Discrete { rule, .. } => Some(rule),
             _ => None,
         }
     }
@@ -296,18 +274,18 @@ impl Distribution {
     pub fn quantile(&self, p: f64) -> f64 {
         let (low, high, p) = (self.low, self.high, p.clamp(0.0, 1.0));
         let inner = p.clamp(f64::EPSILON, 1.0 - f64::EPSILON);
-        let x = match self.law {
-            Law::Uniform => low + (high - low) * p,
-            Law::Normal { .. } if p == 0.0 && low.is_finite() => low,
-            Law::Normal { .. } if p == 1.0 && high.is_finite() => high,
-            Law::Normal { mean, sd } => {
+        let x = match self.family {
+            Family::Uniform => low + (high - low) * p,
+            Family::Normal { .. } if p == 0.0 && low.is_finite() => low,
+            Family::Normal { .. } if p == 1.0 && high.is_finite() => high,
+            Family::Normal { mean, sd } => {
                 let (sd, from, to) = self.normal_span(mean, sd);
                 let level = from * (1.0 - inner) + to * inner;
                 mean + sd * normal_quantile(level.min(1.0 - f64::EPSILON))
             }
-            Law::LogNormal { mean, sd } => (mean + sd * normal_quantile(inner)).exp(),
-            Law::LogUniform => (low.ln() * (1.0 - p) + high.ln() * p).exp(),
-            Law::Triangular { mode } => {
+            Family::LogNormal { mean, sd } => (mean + sd * normal_quantile(inner)).exp(),
+            Family::LogUniform => (low.ln() * (1.0 - p) + high.ln() * p).exp(),
+            Family::Triangular { mode } => {
                 let peak = (mode - low) / (high - low);
                 if p < peak {
                     low + (high - low) * (p * peak).sqrt()
@@ -315,13 +293,13 @@ impl Distribution {
                     high - (high - low) * ((1.0 - p) * (1.0 - peak)).sqrt()
                 }
             }
-            Law::Beta { .. } if p == 0.0 || p == 1.0 => low + (high - low) * p,
-            Law::Beta { alpha, beta } if p < beta_reg(alpha, beta, alpha / (alpha + beta)) => {
+            Family::Beta { .. } if p == 0.0 || p == 1.0 => low + (high - low) * p,
+            Family::Beta { alpha, beta } if p < beta_reg(alpha, beta, alpha / (alpha + beta)) => {
                 self.value_at(lower_beta_logit(alpha, beta, p))
             }
-            Law::Beta { alpha, beta } => self.value_at(-lower_beta_logit(beta, alpha, 1.0 - p)),
-            Law::Skewed(law) => law.at_score(normal_quantile(inner)),
-            Law::Discrete { ref rule, ref cumulative, .. } => {
+            Family::Beta { alpha, beta } => self.value_at(-lower_beta_logit(beta, alpha, 1.0 - p)),
+            Family::Skewed(law) => law.at_score(normal_quantile(inner)),
+            Family::Discrete { ref rule, ref cumulative, .. } => {
                 rule.nodes[cumulative.partition_point(|&sum| sum < p).min(cumulative.len() - 1)]
             }
         };
@@ -331,11 +309,11 @@ impl Distribution {
     /// The quantile at the probability that a standard normal variable has below `z`. It keeps its
     /// digits far into an unbounded tail.
     pub fn at_score(&self, z: f64) -> f64 {
-        match self.law {
-            Law::Normal { .. } if self.low.is_infinite() && self.high.is_infinite() => {
+        match self.family {
+            Family::Normal { .. } if self.low.is_infinite() && self.high.is_infinite() => {
                 self.value_at(z)
             }
-            Law::LogNormal { .. } | Law::Skewed(_) => self.value_at(z),
+            Family::LogNormal { .. } | Family::Skewed(_) => self.value_at(z),
             _ => self.quantile(normal_cdf(z)),
         }
     }
@@ -344,58 +322,60 @@ impl Distribution {
     pub fn cdf(&self, x: f64) -> f64 {
         let (low, high) = (self.low, self.high);
         let share = (x - low) / (high - low);
-        match self.law {
+        match self.family {
             _ if x >= high => 1.0,
-            Law::Discrete { ref rule, ref cumulative, .. } => {
+            Family::Discrete { ref rule, ref cumulative, .. } => {
                 let count = rule.nodes.partition_point(|&node| node <= x);
                 count.checked_sub(1).map_or(0.0, |last| cumulative[last])
             }
             _ if x <= low || x.is_nan() => 0.0,
-            Law::Uniform => share,
-            Law::Normal { mean, sd } => {
+            Family::Uniform => share,
+            Family::Normal { mean, sd } => {
                 let (sd, from, to) = self.normal_span(mean, sd);
                 (normal_cdf((x - mean) / sd) - from) / (to - from)
             }
-            Law::LogNormal { .. } => normal_cdf(self.latent_at(x)),
-            Law::LogUniform => (x.ln() - low.ln()) / (high.ln() - low.ln()),
-            Law::Triangular { mode } if x < mode => share * (x - low) / (mode - low),
-            Law::Triangular { mode } => 1.0 - (1.0 - share) * (high - x) / (high - mode),
-            Law::Beta { alpha, beta } => beta_reg(alpha, beta, share),
-            Law::Skewed(law) => law.tails(x).0,
+            Family::LogNormal { .. } => normal_cdf(self.latent_at(x)),
+            Family::LogUniform => (x.ln() - low.ln()) / (high.ln() - low.ln()),
+            Family::Triangular { mode } if x < mode => share * (x - low) / (mode - low),
+            Family::Triangular { mode } => 1.0 - (1.0 - share) * (high - x) / (high - mode),
+            Family::Beta { alpha, beta } => beta_reg(alpha, beta, share),
+            Family::Skewed(law) => law.tails(x).0,
         }
     }
 
     /// The value at `z`, a latent variable whose density has no singularity and no heavy tail.
     fn value_at(&self, z: f64) -> f64 {
-        let x = match self.law {
-            Law::Normal { mean, sd } => mean + sd * z,
-            Law::LogNormal { mean, sd } => (mean + sd * z).exp(),
-            Law::LogUniform => z.exp(),
-            Law::Beta { .. } => self.low + (self.high - self.low) * log_logistic(z).exp(),
-            Law::Skewed(law) => law.at_score(z),
+        let x = match self.family {
+            Family::Normal { mean, sd } => mean + sd * z,
+            Family::LogNormal { mean, sd } => (mean + sd * z).exp(),
+            Family::LogUniform => z.exp(),
+            Family::Beta { .. } => self.low + (self.high - self.low) * log_logistic(z).exp(),
+            Family::Skewed(law) => law.at_score(z),
             _ => z,
         };
         x.clamp(self.low, self.high)
     }
 
     fn latent_at(&self, x: f64) -> f64 {
-        match self.law {
-            Law::Normal { mean, sd } => (x - mean) / sd,
-            Law::LogNormal { mean, sd } => (x.ln() - mean) / sd,
-            Law::LogUniform => x.ln(),
-            Law::Beta { .. } => ((x - self.low) / (self.high - x)).ln(),
-            Law::Skewed(law) => law.score(x),
+        match self.family {
+            Family::Normal { mean, sd } => (x - mean) / sd,
+            Family::LogNormal { mean, sd } => (x.ln() - mean) / sd,
+            Family::LogUniform => x.ln(),
+            Family::Beta { .. } => ((x - self.low) / (self.high - x)).ln(),
+            Family::Skewed(law) => law.score(x),
             _ => x,
         }
     }
 
     /// The density of the latent variable, up to a constant factor.
     fn latent_density(&self, z: f64) -> f64 {
-        match self.law {
-            Law::Normal { .. } | Law::LogNormal { .. } | Law::Skewed(_) => (-0.5 * z * z).exp(),
-            Law::Triangular { mode } if z < mode => (z - self.low) / (mode - self.low),
-            Law::Triangular { mode } if z > mode => (self.high - z) / (self.high - mode),
-            Law::Beta { alpha, beta } => {
+        match self.family {
+            Family::Normal { .. } | Family::LogNormal { .. } | Family::Skewed(_) => {
+                (-0.5 * z * z).exp()
+            }
+            Family::Triangular { mode } if z < mode => (z - self.low) / (mode - self.low),
+            Family::Triangular { mode } if z > mode => (self.high - z) / (self.high - mode),
+            Family::Beta { alpha, beta } => {
                 let peak = log_logit_density(alpha, beta, (alpha / beta).ln());
                 (log_logit_density(alpha, beta, z) - peak).exp()
             }
@@ -407,21 +387,23 @@ impl Distribution {
     /// and the value are smooth and change slowly.
     fn knots(&self) -> Vec<f64> {
         let (low, high) = (self.latent_at(self.low), self.latent_at(self.high));
-        match self.law {
-            Law::Normal { .. } => {
+        match self.family {
+            Family::Normal { .. } => {
                 let reach = (0.0_f64.clamp(low, high).powi(2) + 2.0 * TAIL).sqrt();
                 even_edges(low.max(-reach), high.min(reach), 16).collect()
             }
-            Law::LogNormal { sd, .. } => {
+            Family::LogNormal { sd, .. } => {
                 // The square of a quadratic trend moves the mass up by 4 sd.
                 let reach = (2.0 * TAIL).sqrt();
                 let pieces = (20.0 * sd.max(1.0)) as usize;
                 even_edges(-reach, reach + 4.0 * sd.min(1.0), pieces).collect()
             }
-            Law::Skewed(_) => even_edges(-(2.0 * TAIL).sqrt(), (2.0 * TAIL).sqrt(), 32).collect(),
-            Law::LogUniform => even_edges(low, high, 1 + (high - low) as usize).collect(),
-            Law::Triangular { mode } => vec![low, mode, high],
-            Law::Beta { alpha, beta } => {
+            Family::Skewed(_) => {
+                even_edges(-(2.0 * TAIL).sqrt(), (2.0 * TAIL).sqrt(), 32).collect()
+            }
+            Family::LogUniform => even_edges(low, high, 1 + (high - low) as usize).collect(),
+            Family::Triangular { mode } => vec![low, mode, high],
+            Family::Beta { alpha, beta } => {
                 let scale = (1.0 / alpha + 1.0 / beta).sqrt().min(1.0);
                 let outwards = |sign: f64| {
                     std::iter::successors(Some((alpha / beta).ln()), move |&z: &f64| {
@@ -434,7 +416,7 @@ impl Distribution {
                 knots.extend(outwards(1.0));
                 knots
             }
-            Law::Uniform | Law::Discrete { .. } => vec![low, high],
+            Family::Uniform | Family::Discrete { .. } => vec![low, high],
         }
     }
 
@@ -455,9 +437,9 @@ impl Distribution {
         let (mut rule, mut taken) = (Rule::default(), 0);
         for (&from, &to) in edges.iter().zip(&edges[1..]) {
             let order = order(self.value_at(from), self.value_at(to));
-            match &self.law {
-                Law::Uniform => rule.extend(Rule::panel(order, from, to)),
-                Law::Discrete { rule: all, .. } => {
+            match &self.family {
+                Family::Uniform => rule.extend(Rule::panel(order, from, to)),
+                Family::Discrete { rule: all, .. } => {
                     let panel = taken..all.nodes.partition_point(|&node| node <= to);
                     taken = panel.end;
                     rule.extend_compressed(&all.nodes[panel.clone()], &all.weights[panel], order)?;

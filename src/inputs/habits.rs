@@ -6,6 +6,7 @@ use crate::data::Layout;
 use crate::error::Result;
 use crate::numeric::exec::Exec;
 use crate::numeric::simd::{add_scaled, dot};
+use crate::numeric::statistics::range;
 
 /// The sites in which a relation is sought. It is then checked on all.
 const SEARCHED: usize = 2000;
@@ -68,7 +69,7 @@ fn relation(runs: &Layout, recipe: &[f64], miss: f64) -> Option<Constraint> {
     let terms = used.iter().map(term).collect();
     let mut found = Constraint { terms, low: 0.0, high: 0.0, blur: 0.0 };
     let sums = runs.sites.outer_iter().map(|site| found.at(site));
-    let (low, high) = sums.fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
+    let [low, high] = range(sums);
     found.low = simplest(low.midpoint(high), (high - low) / 2.0 + 1e-13 * unit.abs());
     (found.high, found.blur) = (found.low, (found.low - low).max(high - found.low));
     (found.blur < 2.0 * BLUR * unit.abs()).then_some(found)

@@ -3,8 +3,8 @@
 //! The criterion is the energy sum_{i<j} prod_k 1 / (|u_ik - u_jk| + 1 / m_k)^2, where u is a
 //! quantile and m_k counts the values of input k (MaxPro: Joseph, Gul and Ba 2015, 2020).
 
-use super::distribution::normal_quantile;
 use super::herding::herd;
+use super::normal::normal_quantile;
 use super::{Constraint, Copula, Distribution, Law, Region, Stated};
 use crate::data::{Columns, Input, MAX_INPUTS, zeros};
 use crate::error::{Result, ensure};

@@ -1,6 +1,6 @@
 //! The joint law of the inputs.
 
-use super::distribution::normal_quantile;
+use super::normal::normal_quantile;
 use super::{Copula, Distribution, Sequence};
 use crate::data::{Input, zeros};
 use crate::error::{Result, ensure};

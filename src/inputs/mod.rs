@@ -2,11 +2,12 @@
 
 mod constraints;
 mod copula;
-pub mod distribution;
+mod distribution;
 mod habits;
 mod herding;
 mod hypercube;
 mod law;
+pub mod normal;
 mod region;
 pub mod sequence;
 mod skewed;
@@ -19,6 +20,6 @@ pub use distribution::Distribution;
 pub use habits::{relations, whole_inputs};
 pub use hypercube::{Design, design};
 pub use law::{Law, Stated, check_input};
-pub use region::{Region, Taken};
+pub use region::Region;
 pub use sequence::Sequence;
 pub use spelled::Spelled;

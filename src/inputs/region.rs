@@ -1,16 +1,14 @@
-//! Where runs may be made: the inputs' distributions and constraints, less the points that are already taken.
+//! Where runs may be made: the inputs' distributions and constraints.
 
 use super::{Constraint, Law, Sequence};
 use crate::data::{Input, zeros};
 use crate::error::{Result, ensure};
 use crate::inputs::Distribution;
 use crate::numeric::exec::Exec;
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
 /// The probability in an unbounded tail that no run is sent into.
 const TAIL: f64 = 1e-4;
-/// Points are the same if they are within this share of the region's width in every input.
-const SAME: f64 = 1e-6;
 
 /// The unit cube, mapped onto the inputs by their quantiles, and cut by any constraints.
 #[derive(Clone)]
@@ -159,6 +157,13 @@ impl Region {
         Array2::from_shape_fn(points.dim(), |(i, k)| self.coordinate(k, points[(i, k)]))
     }
 
+    /// The distance in the cube from a point to each of some others.
+    pub fn distances(&self, point: ArrayView1<f64>, others: ArrayView2<f64>) -> Vec<f64> {
+        let [place, others] =
+            [point.insert_axis(Axis(0)).view(), others.view()].map(|x| self.coordinates(x));
+        others.outer_iter().map(|other| self.distance(place.row(0), other)).collect()
+    }
+
     /// The distance between two rows of coordinates. Any two levels are half the cube's width apart.
     pub fn distance(&self, a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
         let square = |(input, (a, b)): (&Input, (&f64, &f64))| {
@@ -207,7 +212,7 @@ impl Region {
              correlation, or give an input_sample that meets them"
         );
         let rows = Vec::from_iter(rows.into_iter().cycle().take(count));
-        Ok(all.select(ndarray::Axis(0), &rows))
+        Ok(all.select(Axis(0), &rows))
     }
 
     /// Moves each point to where the constraints hold, if it can.
@@ -231,50 +236,5 @@ impl Region {
             if self.is_discrete(k) { self.around(k, x)[0] == x } else { (low..=high).contains(&x) }
         };
         point.indexed_iter().all(is_inside) && self.allows(point)
-    }
-}
-
-/// Points that must not be chosen again.
-pub struct Taken {
-    /// A gap that is negligible in each input, and whether that shrinks with the value itself.
-    gaps: Vec<(f64, bool)>,
-    /// The input by which the points are sorted.
-    key: usize,
-    points: Vec<Vec<f64>>,
-}
-
-impl Taken {
-    /// Starts with the rows of some tables.
-    pub fn new<'a>(region: &Region, tables: impl IntoIterator<Item = ArrayView2<'a, f64>>) -> Self {
-        let gap = |k: usize| {
-            let (low, high) = region.ends(k);
-            (if region.is_discrete(k) { 0.0 } else { SAME * (high - low) }, low > 0.0)
-        };
-        let key = (0..region.inputs()).find(|&k| !region.is_discrete(k)).unwrap_or(0);
-        let mut points: Vec<Vec<f64>> = Vec::new();
-        tables.into_iter().for_each(|table| points.extend(table.outer_iter().map(|x| x.to_vec())));
-        points.sort_unstable_by(|a, b| a[key].total_cmp(&b[key]));
-        Self { gaps: (0..region.inputs()).map(gap).collect(), key, points }
-    }
-
-    fn first_from(&self, value: f64) -> usize {
-        self.points.partition_point(|point| point[self.key] < value)
-    }
-
-    /// Adds a point.
-    pub fn add(&mut self, point: ArrayView1<f64>) {
-        self.points.insert(self.first_from(point[self.key]), point.to_vec());
-    }
-
-    /// Whether a point is, but for rounding, one of those that are taken.
-    pub fn has(&self, point: ArrayView1<f64>) -> bool {
-        let (middle, reach) = (point[self.key], self.gaps[self.key].0);
-        let is_near = |((a, b), &(gap, relative)): ((&f64, &f64), &(f64, bool))| {
-            (a - b).abs() <= if relative { gap.min(SAME * a.abs()) } else { gap }
-        };
-        let later = self.points[self.first_from(middle - reach)..].iter();
-        later
-            .take_while(|other| other[self.key] <= middle + reach)
-            .any(|other| point.iter().zip(other).zip(&self.gaps).all(is_near))
     }
 }

@@ -1,6 +1,6 @@
 //! The distributions of loads, strengths and lifetimes, which keep their digits in both tails.
 
-use super::distribution::{normal_cdf, normal_quantile};
+use super::normal::{normal_cdf, normal_quantile};
 use statrs::function::gamma::{gamma_lr, gamma_ur, ln_gamma};
 
 /// A distribution whose upper tail is unbounded.

@@ -6,7 +6,6 @@ use crate::analysis::calibrate::{
 };
 use crate::error::{Result, ensure};
 use crate::inputs::{Law, Stated};
-use crate::warning::Concern;
 use ndarray::{Array2, ArrayView2};
 
 /// A calibration, with what it rests on.
@@ -86,11 +85,7 @@ impl Model {
             seed: options.seed,
         };
         let mut found = calibrate::calibrate(&exec, (&simulator, &data), &request)?;
-        let doubts = self
-            .warnings
-            .iter()
-            .filter(|one| matches!(one.concern, Concern::Unresolved | Concern::Unseen));
-        found.warnings.extend(doubts.map(|warning| warning.message.clone()));
+        found.warnings.extend(self.doubts());
         Ok(Calibration { data, prior, found })
     }
 }

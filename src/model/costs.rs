@@ -2,7 +2,7 @@
 
 use super::{Model, Options};
 use crate::analysis::levels::Ladder;
-use crate::analysis::suggest::{Goal, MAX_TARGETS, Suggestion, conform, named_outputs};
+use crate::analysis::suggest::{Goal, MAX_TARGETS, Suggestion, named_outputs};
 use crate::error::{Error, ErrorKind, Result, counted, ensure};
 use crate::inputs::Sequence;
 use ndarray::{Axis, s};
@@ -54,7 +54,7 @@ impl Model {
         targets.truncate(MAX_TARGETS);
         let mut ladder = Ladder::new(&exec, &targets, self.curves.is_some(), &costs);
         for given in settings.pending.iter().filter(|given| !given.is_empty()) {
-            for x in conform("pending", given, &self.runs, &options.columns)?.rows() {
+            for x in self.runs.conform_option("pending", given, &options.columns)?.rows() {
                 ladder = ladder.after(self.fidelity(), x)?;
             }
         }

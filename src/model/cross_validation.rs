@@ -5,7 +5,7 @@ use crate::analysis::folds::Folds;
 use crate::analysis::validation::Validation;
 use crate::data::Runs;
 use crate::emulator::Emulator;
-use crate::error::{Error, ErrorKind, Result, counted};
+use crate::error::{Error, Result, counted};
 use crate::numeric::exec::Exec;
 use ndarray::{ArrayView2, Axis};
 use std::collections::BTreeSet;
@@ -51,15 +51,9 @@ impl Model {
                 exec.advance(done.saturating_sub(reported.fetch_max(done, Relaxed)) as f64).is_err()
             };
             let (own, (out, kept)) = (Exec::new(threads, Some(&progress)), folds.split(fold));
-            let name_the_fold = |cause: Error| match cause.kind {
-                ErrorKind::Cancelled => cause,
-                kind => {
-                    let (fold, kept) =
-                        (fold + options.columns.index_base, counted(kept.len(), "run"));
-                    let message =
-                        format!("the fit to the {kept} outside fold {fold} failed: {cause}");
-                    Error { kind, message }
-                }
+            let name_the_fold = |cause: Error| {
+                let (fold, kept) = (fold + options.columns.index_base, counted(kept.len(), "run"));
+                cause.under(&format!("the fit to the {kept} outside fold {fold} failed"))
             };
             let x = self.runs.x.select(Axis(0), &out);
             let fitted = self.fit_part(&own, &kept, x.view()).map_err(name_the_fold)?;

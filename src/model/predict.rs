@@ -4,7 +4,7 @@ use super::{Model, Options};
 use crate::curves::Spread;
 use crate::emulator::{Emulator, Together};
 use crate::error::{Result, ensure};
-use crate::inputs::distribution::normal_cdf;
+use crate::inputs::normal::normal_cdf;
 use crate::surrogate::{Block, Gradients};
 use ndarray::{ArrayView1, ArrayView2, ArrayViewMut2, ShapeBuilder};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};

@@ -3,11 +3,10 @@
 use super::{Model, Options};
 use crate::analysis::propagate::{self, Propagated, Request, Tail};
 use crate::analysis::sensitivity::doubts_about;
-use crate::analysis::suggest::{conform, named_outputs};
+use crate::analysis::suggest::named_outputs;
 use crate::emulator::Emulator;
 use crate::error::{Result, brief};
 use crate::inputs::{Law, Stated};
-use crate::warning::Concern;
 
 /// The distributions of some outputs.
 #[derive(Clone, Debug)]
@@ -41,7 +40,8 @@ impl Model {
     /// What the options say of the inputs' law.
     pub(super) fn stated<'a>(&self, options: &'a Options) -> Result<Stated<'a>> {
         let rows = options.propagate.input_sample.as_ref();
-        let rows = rows.map(|rows| conform("input_sample", rows, &self.runs, &options.columns));
+        let rows =
+            rows.map(|rows| self.runs.conform_option("input_sample", rows, &options.columns));
         Ok(Stated { rows: rows.transpose()?, ..options.sensitivity.stated() })
     }
 
@@ -64,11 +64,7 @@ impl Model {
         let request = request(&law, &probabilities, options);
         // Runs that were chosen along a threshold are dependent, and say nothing against a stated law.
         let mut warnings = doubts_about(&self.runs, &law, stated.distributions.is_empty())?;
-        let doubts = self
-            .warnings
-            .iter()
-            .filter(|one| matches!(one.concern, Concern::Unresolved | Concern::Unseen));
-        warnings.extend(doubts.map(|warning| warning.message.clone()));
+        warnings.extend(self.doubts());
         let rarest = probabilities.iter().map(|p| p.min(1.0 - p)).fold(1.0, f64::min);
         if let Some(rows) =
             law.rows().map(|rows| rows.nrows()).filter(|&rows| rarest * (rows as f64) < 1.0)

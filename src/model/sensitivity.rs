@@ -5,8 +5,7 @@ use crate::analysis::sensitivity::{
     Analysis, Effects, analyse, analyse_curves, curve_effects, effects,
 };
 use crate::curves::Curves;
-use crate::error::{Result, error, suggest};
-use crate::warning::Concern;
+use crate::error::{Result, did_you_mean, error};
 
 impl Model {
     /// How each output's variance is shared among the inputs.
@@ -19,11 +18,7 @@ impl Model {
             None => analyse(&self.emulators, settings, &exec)?,
         };
         analysis.output_grid = self.output_grid(options.columns.index_base);
-        let doubts = self
-            .warnings
-            .iter()
-            .filter(|warning| matches!(warning.concern, Concern::Unresolved | Concern::Unseen));
-        analysis.warnings.extend(doubts.map(|warning| warning.message.clone()));
+        analysis.warnings.extend(self.doubts());
         Ok(analysis)
     }
 
@@ -50,7 +45,7 @@ impl Model {
                 error!(
                     Option,
                     "pair names '{name}', which is not an input{}",
-                    suggest(name, known())
+                    did_you_mean(name, known())
                 )
             })
         };

@@ -6,3 +6,4 @@ pub mod matrix;
 pub mod optimize;
 pub mod quadrature;
 pub mod simd;
+pub mod statistics;

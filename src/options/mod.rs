@@ -3,7 +3,7 @@
 mod table;
 mod typed;
 
-use crate::error::{Error, Result, ensure, error, suggest};
+use crate::error::{Error, Result, did_you_mean, ensure, error};
 use crate::inputs::{Distribution, Spelled};
 use ndarray::{Array2, arr2};
 use std::ops::RangeInclusive;
@@ -162,7 +162,7 @@ fn find(name: &str) -> Result<&'static Spec> {
     TABLE
         .iter()
         .find(|spec| spec.name == name)
-        .ok_or_else(|| error!(Option, "there is no option '{name}'{}", suggest(name, names)))
+        .ok_or_else(|| error!(Option, "there is no option '{name}'{}", did_you_mean(name, names)))
 }
 
 /// Options that were set by name, and so can be checked against the call that gets them.
@@ -183,7 +183,7 @@ impl NamedOptions {
         Err(error!(
             Option,
             "{call} does not take the option '{name}', which is for {takers}{}",
-            suggest(name, taken)
+            did_you_mean(name, taken)
         ))
     }
 
@@ -226,7 +226,9 @@ impl NamedOptions {
                 let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(&strings[0]));
                 store(
                     options,
-                    choice.ok_or_else(|| wrong(&suggest(&strings[0], choices.iter().copied())))?,
+                    choice.ok_or_else(|| {
+                        wrong(&did_you_mean(&strings[0], choices.iter().copied()))
+                    })?,
                 );
             }
             (Setter::Strings(store), Value::Strings(strings)) => store(options, strings.clone()),
@@ -239,7 +241,7 @@ impl NamedOptions {
     pub fn set_distribution(&mut self, input: usize, kind: &str, parameters: &[f64]) -> Result<()> {
         let distribution = Distribution::new(kind, parameters).map_err(|cause| {
             let number = input.saturating_add(self.options.columns.index_base);
-            Error { message: format!("input {number}: {cause}"), ..cause }
+            cause.under(&format!("input {number}"))
         })?;
         let all = &mut self.note("distribution")?.sensitivity.distributions;
         all.retain(|(earlier, _)| *earlier != input);

@@ -131,7 +131,7 @@ pub static TABLE: &[Spec] = &[
         "Adds the Shapley effects."),
     spec("intervals", &[Sensitivity], Flag(|o, v| o.sensitivity.intervals = v), "0",
         "Adds intervals for the main and total indices, from the emulator's own uncertainty."),
-    spec("route", WITH_INTEGRALS, Choice(&["auto", "exact", "sampling"], |o, v| o.sensitivity.route = match v { "exact" => Route::Exact, "sampling" => Route::Sampling, _ => Route::Auto }), "",
+    spec("route", WITH_INTEGRALS, Choice(Route::VARIANTS, |o, v| o.sensitivity.route = chosen(v)), "",
         "How the integrals are done. `auto` is exact wherever the model allows."),
     spec("samples", &[Sensitivity, Effects, Propagate, Calibrate], Integer(64..=1 << 20, |o, v| o.sensitivity.samples = Some(v as usize), &[|o| o.sensitivity.samples]), "by the size of the problem",
         "The base points of the sampling route. In a propagation, the points for the bulk and for each tail. In a calibration, the draws, which are 2,000 by default."),

@@ -1,15 +1,15 @@
 //! The draws of a calibration in pairs, and its fit to the measurements.
 
-use super::figure::{
-    Axis, BLACK, FIRST, Figure, GREY, Kind, PALE, Panel, RED, SECOND, padded, range,
-};
+use super::figure::{Axis, BLACK, FIRST, Figure, GREY, Kind, PALE, Panel, RED, SECOND, padded};
 use super::source::{Source, locate};
 use crate::error::{Result, brief, ensure};
+use crate::numeric::statistics::range;
 
 /// The inputs whose pairs are drawn, and the panels of a fit, unless `top` says otherwise.
 const TOP: [usize; 2] = [4, 9];
 /// The most draws in a panel.
 const DRAWN: usize = 1000;
+/// The bars of a histogram.
 const BINS: usize = 24;
 
 /// An array's columns, of which it has `count`.
@@ -21,22 +21,6 @@ fn columns(source: &Source, name: &str, count: usize) -> Result<Vec<Vec<f64>>> {
         "'{name}' in the report lacks its {count} columns"
     );
     Ok(all.chunks(all.len() / count).map(<[f64]>::to_vec).collect())
-}
-
-/// An array with a value for each of `count` things.
-fn each(source: &Source, name: &str, count: usize) -> Result<Vec<f64>> {
-    let all = source.shared(name)?;
-    ensure!(
-        all.len() == count,
-        Input,
-        "'{name}' has {} values in the report, but needs {count}",
-        all.len()
-    );
-    Ok(all)
-}
-
-fn interval_label(source: &Source) -> Result<String> {
-    Ok(format!("{}% interval", brief(100.0 * each(source, "level", 1)?[0], 100.0)))
 }
 
 fn histogram(name: &str, draws: &[f64], interval: [f64; 2]) -> Panel {
@@ -63,7 +47,7 @@ pub fn pairs(source: &Source) -> Result<Figure> {
     let (names, plot) = (source.strings("inferred_names")?, &source.options.plot);
     let draws = columns(source, "draws", names.len())?;
     let [lower, upper, narrowing] = ["posterior_lower", "posterior_upper", "narrowing"]
-        .map(|name| each(source, name, names.len()));
+        .map(|name| source.shared_sized(name, names.len()));
     let (lower, upper, narrowing) = (lower?, upper?, narrowing?);
     let mut shown = Vec::from_iter(0..names.len());
     if let Some(along) = plot.along.as_ref().filter(|along| !along.is_empty()) {
@@ -87,7 +71,7 @@ pub fn pairs(source: &Source) -> Result<Figure> {
         panel
     };
     let cells = shown.iter().flat_map(|&up| shown.iter().map(move |&across| (up, across)));
-    let mut notes = vec![format!("Red lines mark each {}", interval_label(source)?)];
+    let mut notes = vec![format!("Red lines mark each {}", source.interval_name()?)];
     if shown.len() < names.len() && plot.along.is_none() {
         notes.push(format!(
             "The {} of {} inputs that were narrowed most",
@@ -124,7 +108,7 @@ fn fit_panel(
 
 /// A panel for each setting of a curve, or else for each measured output.
 pub fn fit(source: &Source) -> Result<Figure> {
-    let (names, band) = (source.strings("measured_names")?, interval_label(source)?);
+    let (names, band) = (source.strings("measured_names")?, source.interval_name()?);
     let measured = columns(source, "measured", names.len())?;
     let parts = ["fitted", "fitted_lower", "fitted_upper", "fitted_simulator"];
     let parts =
@@ -136,15 +120,18 @@ pub fn fit(source: &Source) -> Result<Figure> {
         parts.iter().all(|part| part[0].len() == sites) && site_of_row.len() == measured[0].len();
     ensure!(is_whole, Input, "the report's fit does not match its measurements");
     let set = source.report.get_strings("setting_names").unwrap_or_default();
-    let settings =
-        if set.is_empty() { Vec::new() } else { each(source, "settings", sites * set.len())? };
+    let settings = if set.is_empty() {
+        Vec::new()
+    } else {
+        source.shared_sized("settings", sites * set.len())?
+    };
     let at = |x: f64, j: usize, s: usize| {
         [x, parts[0][j][s], parts[1][j][s], parts[2][j][s], parts[3][j][s]]
     };
     let (top, output) = (source.options.plot.top.unwrap_or(TOP[1]), &source.options.plot.output);
     let (panels, count): (Vec<Panel>, usize) =
         if source.report.get_array("measured_grid").is_some() && output.is_none() {
-            let times = each(source, "measured_grid", names.len())?;
+            let times = source.shared_sized("measured_grid", names.len())?;
             let panel = |s: usize| {
                 let title = set
                     .iter()

@@ -1,12 +1,14 @@
 //! Plots along the outputs of a curve: a prediction, runs beside theirs, and the indices.
 
-use super::figure::{Axis, BLACK, Figure, Kind, Panel, RED, padded, range};
+use super::figure::{Axis, BLACK, Figure, Kind, Panel, RED, padded};
 use super::grid::{Grid, curve};
 use super::source::{NOTE_LINES, Source};
-use crate::error::{Result, brief, ensure};
+use crate::error::{Result, ensure};
 use crate::model::Model;
-use crate::report::round;
-use crate::report::sensitivity::{assumptions, ranked};
+use crate::numeric::statistics::{range, root_mean_square};
+use crate::report::law::assumptions;
+use crate::report::sensitivity::ranked;
+use crate::report::words::{interval_name, round};
 use crate::response::Response;
 use ndarray::{Axis as Along, aview1};
 
@@ -27,7 +29,7 @@ impl Places {
         let count = source.strings("output_names")?.len();
         ensure!(count > 1, Input, "a plot along the outputs needs more than one");
         let grid = match source.report.get_array("output_grid") {
-            Some(_) => table(source, "output_grid", 1, count)?,
+            Some(_) => source.shared_sized("output_grid", count)?,
             None => (0..count).map(|j| (j + source.options.columns.index_base) as f64).collect(),
         };
         ensure!(grid.iter().all(|place| place.is_finite()), Input, "output_grid must be finite");
@@ -53,21 +55,13 @@ impl Places {
     }
 }
 
-/// An array with so many rows for each output, column after column.
-fn table(source: &Source, name: &str, rows: usize, outputs: usize) -> Result<Vec<f64>> {
-    let all = source.shared(name)?;
-    ensure!(
-        rows > 0 && all.len() == rows * outputs,
-        Input,
-        "'{name}' lacks a column for each output"
-    );
-    Ok(all)
-}
-
-/// [`table`], or NaN throughout if the report has no such array.
+/// An array with so many rows for each output, or NaN throughout if the report has no such array.
 fn optional(source: &Source, name: &str, rows: usize, outputs: usize) -> Result<Vec<f64>> {
     let missing = || Ok(vec![f64::NAN; rows * outputs]);
-    source.report.get_array(name).map_or_else(missing, |_| table(source, name, rows, outputs))
+    source
+        .report
+        .get_array(name)
+        .map_or_else(missing, |_| source.shared_sized(name, rows * outputs))
 }
 
 /// The panel of all a model's outputs at one point.
@@ -80,7 +74,7 @@ pub fn predicted(model: &Model, source: &Source, point: &[f64]) -> Result<Panel>
     if options.noise_only {
         return Ok(places.panel(Axis::new("sd of the noise"), |j| [sd[j]; 3], Default::default()));
     }
-    let labels = ["mean".into(), format!("{}% interval", brief(100.0 * options.level, 1.0))];
+    let labels = ["mean".into(), interval_name(options.level)];
     Ok(places.panel(Axis::new("Predicted"), |j| [mean[j], lower[j], upper[j]], labels))
 }
 
@@ -89,19 +83,25 @@ pub fn runs(source: &Source) -> Result<Figure> {
     let places = Places::new(source)?;
     let (count, outputs) = (source.column("mean")?.len(), places.count);
     let [mean, sd, observed] =
-        ["mean", "sd", "observed"].map(|name| table(source, name, count, outputs));
+        ["mean", "sd", "observed"].map(|name| source.shared_sized(name, count * outputs));
     let (mean, sd, observed, logs) =
         (mean?, sd?, observed?, optional(source, "log_outputs", 1, outputs)?);
     let rmse = |run: usize| {
-        let errors = (0..outputs).map(|j| observed[run + count * j] - mean[run + count * j]);
-        errors.fold(0.0, f64::hypot) / (outputs as f64).sqrt()
+        root_mean_square((0..outputs).map(|j| observed[run + count * j] - mean[run + count * j]))
     };
-    let mut order = Vec::from_iter((0..count).map(|run| (rmse(run), run)));
+    // A run that failed has no error to be ranked by.
+    let mut order =
+        Vec::from_iter((0..count).map(|run| (rmse(run), run)).filter(|one| !one.0.is_nan()));
     order.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (shown, aside) =
-        (source.options.plot.top.unwrap_or(TOP.0).min(count), source.set_aside(count)?);
+    ensure!(
+        !order.is_empty(),
+        Input,
+        "no run in the report has every output: name the output to plot"
+    );
+    let (scored, aside) = (order.len(), source.set_aside(count)?);
+    let shown = source.options.plot.top.unwrap_or(TOP.0).min(scored);
     let panel = |place: usize| {
-        let rank = place * (count - 1) / (shown - 1).max(1);
+        let rank = place * (scored - 1) / (shown - 1).max(1);
         let (error, run) = order[rank];
         let band = |j: usize| {
             let response = Response { log: logs[j] == 1.0, centre: 0.0, scale: 1.0 };
@@ -115,7 +115,7 @@ pub fn runs(source: &Source) -> Result<Figure> {
         let remark = match rank {
             _ if aside[run] => ", set aside",
             0 => ", the worst",
-            _ if rank == count - 1 => ", the best",
+            _ if rank == scored - 1 => ", the best",
             _ => "",
         };
         panel.title =
@@ -123,7 +123,7 @@ pub fn runs(source: &Source) -> Result<Figure> {
         panel
     };
     let title = source.strings("title").map_or("Runs", |title| &title[0]);
-    let notes = vec![format!("{title}: {shown} of {count}, evenly ranked by their error")];
+    let notes = vec![format!("{title}: {shown} of {scored}, evenly ranked by their error")];
     Ok(Figure { panels: (0..shown).map(panel).collect(), notes })
 }
 
@@ -131,11 +131,11 @@ pub fn runs(source: &Source) -> Result<Figure> {
 pub fn indices(source: &Source) -> Result<Figure> {
     let (places, names) = (Places::new(source)?, source.strings("input_names")?);
     let (count, outputs) = (names.len(), places.count);
-    let [main, total] = ["main", "total"].map(|name| table(source, name, count, outputs));
+    let [main, total] = ["main", "total"].map(|name| source.shared_sized(name, count * outputs));
     let [lower, upper] =
         ["total_lower", "total_upper"].map(|name| optional(source, name, count, outputs));
     let (main, total, lower, upper) = (main?, total?, lower?, upper?);
-    let overall = table(source, "overall_total", count, 1)?;
+    let overall = source.shared_sized("overall_total", count)?;
     let mut kept = ranked(&overall);
     kept.truncate(source.options.plot.top.unwrap_or(TOP.1));
     let highest = range(total.iter().chain(&upper).copied())[1];

@@ -1,9 +1,10 @@
 //! Effect curves on one scale, or the surface of a pair.
 
-use super::figure::{Axis, Figure, padded, range};
+use super::figure::{Axis, Figure, padded};
 use super::grid::{Grid, curve, surface};
 use super::source::{Source, locate};
 use crate::error::{Result, ensure};
+use crate::numeric::statistics::{range, ranking};
 
 /// The most curves that are drawn by default.
 const TOP: usize = 12;
@@ -40,9 +41,8 @@ pub fn figure(source: &Source) -> Result<Figure> {
             along.iter().map(|name| locate(name, names, "input")).collect::<Result<_>>()?
         }
         None => {
-            let swing = |k: usize| range(part(&columns[0], k)).into_iter().fold(0.0, |a, b| b - a);
-            let mut chosen: Vec<usize> = (0..names.len()).collect();
-            chosen.sort_by(|&j, &k| swing(k).total_cmp(&swing(j)));
+            let ends = (0..names.len()).map(|k| range(part(&columns[0], k)));
+            let mut chosen = ranking(&Vec::from_iter(ends.map(|[low, high]| high - low)));
             chosen.truncate(settings.top.unwrap_or(TOP));
             chosen.sort_unstable();
             if chosen.len() < names.len() {

@@ -2,6 +2,7 @@
 
 use crate::error::{Result, ensure};
 use crate::model::Options;
+use crate::numeric::statistics::range;
 use crate::report::Report;
 
 /// A colour, and the number of the series that it marks. A host lets users restyle a series; 0
@@ -78,12 +79,6 @@ pub struct Panel {
     /// Across, up, and the colour key.
     pub axes: [Axis; 3],
     layers: Vec<Layer>,
-}
-
-/// The least and the greatest of the values that are finite.
-pub fn range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
-    let finite = values.into_iter().filter(|value| value.is_finite());
-    finite.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], v| [low.min(v), high.max(v)])
 }
 
 /// Whether a range is too narrow for an axis to have ticks in it.

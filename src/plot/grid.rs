@@ -1,7 +1,8 @@
 //! Panels of values over a grid: a curve along one input, or a surface over two.
 
-use super::figure::{Axis, FIRST, Kind, PALE, Panel, is_flat, range};
+use super::figure::{Axis, FIRST, Kind, PALE, Panel, is_flat};
 use crate::error::brief;
+use crate::numeric::statistics::range;
 
 /// Half the width of the box that stands for a band at one level.
 const BOX: f64 = 0.08;

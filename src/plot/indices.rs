@@ -1,9 +1,10 @@
 //! Sobol indices: bars for inputs or groups, and the matrix of the pairs.
 
-use super::figure::{Axis, BLACK, FIRST, Figure, Kind, Panel, RED, SECOND, WHITE, range};
+use super::figure::{Axis, BLACK, FIRST, Figure, Kind, Panel, RED, SECOND, WHITE};
 use super::grid::{Grid, surface};
 use super::source::Source;
 use crate::error::{Result, ensure};
+use crate::numeric::statistics::range;
 use crate::report::sensitivity::{LEAST_PAIR, ranked};
 
 /// The most inputs or groups that are drawn by default.

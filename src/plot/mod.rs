@@ -13,7 +13,7 @@ mod slice;
 mod source;
 mod validation;
 
-use crate::error::{Result, ensure, error, suggest};
+use crate::error::{Result, did_you_mean, ensure, error};
 use crate::model::Options;
 use crate::report::Report;
 use figure::Figure;
@@ -54,7 +54,7 @@ pub fn plot(report: &Report, options: &Options) -> Result<Report> {
         }
         Some(name) => PLOTS.iter().find(|plot| plot.0 == name).ok_or_else(|| {
             let names: Vec<&str> = PLOTS.iter().map(|plot| plot.0).collect();
-            let (all, hint) = (names.join(", "), suggest(name, names));
+            let (all, hint) = (names.join(", "), did_you_mean(name, names));
             error!(Option, "plot must be one of {all}, not '{name}'{hint}")
         })?,
     };

@@ -1,9 +1,10 @@
 //! The distribution of an output with its band, and its tail.
 
-use super::figure::{Axis, BLACK, Figure, Kind, Panel, RED, SECOND, range};
+use super::figure::{Axis, BLACK, Figure, Kind, Panel, RED, SECOND};
 use super::grid::{Grid, curve};
 use super::source::Source;
 use crate::error::{Result, brief, ensure};
+use crate::numeric::statistics::range;
 
 /// An array, and the two ends of its intervals.
 fn with_ends(source: &Source, name: &str, rows: usize) -> Result<[Vec<f64>; 3]> {
@@ -17,7 +18,7 @@ fn side_panel(source: &Source, side: &str, log: bool) -> Result<Panel> {
     let values = source.column("curve")?;
     ensure!(values.len() > 1, Input, "the report's curve has fewer than two points");
     let lines = with_ends(source, &format!("curve_{side}"), values.len())?;
-    let level = source.shared("level")?.first().map_or(f64::NAN, |level| 100.0 * level);
+
     // A band that reaches 0 must not stretch a log axis far under the curve.
     let least = range(lines[0].iter().copied().filter(|&p| p > 0.0))[0].min(0.1);
     let limits = Some(if log { [least / 10.0, 1.0] } else { [0.0, 1.0] });
@@ -25,7 +26,7 @@ fn side_panel(source: &Source, side: &str, log: bool) -> Result<Panel> {
         Vec::from_iter(line.iter().map(|p| if log { p.max(least / 10.0) } else { *p }))
     });
     let up = Axis { log, limits, ..Axis::new(format!("Probability {side}")) };
-    let labels = [String::new(), format!("{}% interval", brief(level, 100.0))];
+    let labels = [String::new(), source.interval_name()?];
     let grid = Grid { axis: Axis::new(source.name()), positions: values };
     Ok(curve(grid, up, lines.each_ref().map(Vec::as_slice), labels))
 }

@@ -1,8 +1,9 @@
 //! How a search has gone: the best value by run, and the Pareto front.
 
-use super::figure::{Axis, BLACK, FIRST, Figure, GREY, Kind, Panel, RED, SECOND, padded, range};
+use super::figure::{Axis, BLACK, FIRST, Figure, GREY, Kind, Panel, RED, SECOND, padded};
 use super::source::Source;
 use crate::error::{Result, counted, ensure};
+use crate::numeric::statistics::range;
 
 /// The runs of a search, as its report has them.
 struct History<'a> {

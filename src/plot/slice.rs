@@ -8,7 +8,8 @@ use crate::error::{Result, brief, ensure, error};
 use crate::model::{Model, Options, Predictions};
 use crate::numeric::matrix::try_zeros;
 use crate::numeric::quadrature::even_edges;
-use crate::report::{Report, describe, listed};
+use crate::report::words::{interval_name, listed};
+use crate::report::{Report, describe};
 use ndarray::Array2;
 
 /// The most that a point takes, as a prediction, a mark and a row of the report, with room to grow.
@@ -153,8 +154,7 @@ pub fn slice(model: &Model, options: &Options) -> Result<Report> {
     let mut panel = match <[Grid; 2]>::try_from(grids) {
         Ok(grids) => surface(format!("Predicted {name}"), grids, &mean),
         Err(mut grid) => {
-            let labels =
-                ["mean".into(), format!("{}% interval", brief(100.0 * options.level, 1.0))];
+            let labels = ["mean".into(), interval_name(options.level)];
             let labels = if options.noise_only || options.failure_chance {
                 Default::default()
             } else {
@@ -176,8 +176,9 @@ pub fn slice(model: &Model, options: &Options) -> Result<Report> {
         };
         let mark = |row| position(row, 0).zip(position(row, 1)).map_or([f64::NAN; 2], Into::into);
         let marks: Vec<[f64; 2]> = (0..runs.x.nrows()).map(mark).collect();
-        let mut aside = source.set_aside(marks.len())?;
-        runs.failed([source.output]).into_iter().for_each(|row| aside[row] = true);
+        let (mut aside, failed) = (vec![false; marks.len()], runs.failed([source.output]));
+        let outliers = &model.emulators[source.output].omitted.outliers;
+        outliers.iter().chain(&failed).for_each(|&row| aside[row] = true);
         let points = panel.add_runs(RED, &marks, &aside);
         // A legend would have to lie over a surface, where its point would pass for a run.
         points.label = if along.len() == 1 { "runs" } else { "" }.into();

@@ -1,8 +1,9 @@
 //! Checked reading of the report that a plot is made from, for the output that it shows.
 
-use crate::error::{Result, ensure, error, suggest};
+use crate::error::{Result, did_you_mean, ensure, error};
 use crate::model::Options;
-use crate::report::{Report, sensitivity::assumptions};
+use crate::report::words::interval_name;
+use crate::report::{Report, law::assumptions};
 
 /// The most lines that a list takes under a figure.
 pub const NOTE_LINES: usize = 3;
@@ -10,7 +11,7 @@ pub const NOTE_LINES: usize = 3;
 /// The place of `name` among the `names` of the inputs or the outputs.
 pub fn locate(name: &str, names: &[String], what: &str) -> Result<usize> {
     names.iter().position(|known| known == name).ok_or_else(|| {
-        let hint = suggest(name, names.iter().map(String::as_str));
+        let hint = did_you_mean(name, names.iter().map(String::as_str));
         error!(Option, "there is no {what} '{name}'{hint}")
     })
 }
@@ -66,6 +67,23 @@ impl<'a> Source<'a> {
     /// An array that all the outputs share.
     pub fn shared(&self, name: &str) -> Result<Vec<f64>> {
         self.part(name, 0, 1)
+    }
+
+    /// [`Self::shared`], which must have `count` values.
+    pub fn shared_sized(&self, name: &str, count: usize) -> Result<Vec<f64>> {
+        let all = self.shared(name)?;
+        let found = all.len();
+        ensure!(
+            found == count && count > 0,
+            Input,
+            "'{name}' has {found} values in the report, but needs {count}"
+        );
+        Ok(all)
+    }
+
+    /// The name of the report's intervals.
+    pub fn interval_name(&self) -> Result<String> {
+        Ok(interval_name(self.shared_sized("level", 1)?[0]))
     }
 
     /// The output's column of an array.

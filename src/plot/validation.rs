@@ -1,9 +1,10 @@
 //! Runs beside their predictions, and their standardized errors.
 
-use super::figure::{Axis, FIRST, Figure, GREY, Kind, PALE, Panel, RED, padded, range};
+use super::figure::{Axis, FIRST, Figure, GREY, Kind, PALE, Panel, RED, padded};
 use super::source::Source;
 use crate::error::Result;
-use crate::report::round;
+use crate::numeric::statistics::range;
+use crate::report::words::round;
 
 /// How many of the worst runs are numbered.
 const NUMBERED: usize = 3;

@@ -1,11 +1,13 @@
 //! The report of a calibration.
 
-use super::sensitivity::{add_law, align};
-use super::{FEW_OUTPUTS, INPUTS, OUTPUTS, Report, listed};
+use super::law::add_law;
+use super::words::{align, interval_name, listed, rough};
+use super::{FEW_OUTPUTS, INPUTS, OUTPUTS, Report};
 use crate::analysis::calibrate::{Band, Discrepancy, Inferred};
 use crate::data::{Input, zeros};
 use crate::error::{Result, brief, counted};
 use crate::model::{Calibration, Model, Options};
+use crate::numeric::statistics::range;
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 const INFERRED: Option<&str> = Some("inferred_names");
@@ -23,10 +25,6 @@ fn levels(input: &Input, draws: ArrayView1<f64>) -> String {
     Vec::from_iter(counts.iter().filter(|one| one.0 > 0).take(3).map(share)).join(", ")
 }
 
-fn two_digits(value: f64) -> String {
-    brief(format!("{value:.1e}").parse().unwrap_or(value), value)
-}
-
 fn row(input: &Input, own: &Inferred, draws: ArrayView1<f64>) -> Vec<String> {
     if input.is_categorical() {
         return vec![
@@ -37,28 +35,27 @@ fn row(input: &Input, own: &Inferred, draws: ArrayView1<f64>) -> Vec<String> {
             String::new(),
         ];
     }
-    let range = |[low, high]: [f64; 2]| {
+    let ends = |[low, high]: [f64; 2]| {
         let spread = if high > low { 10.0 * (high - low) } else { low };
         format!("{} to {}", brief(low, spread), brief(high, spread))
     };
     let narrowed = match own.narrowing {
         ratio if ratio > 0.9 => "no".into(),
-        ratio if ratio > 0.0 => format!("{} times", two_digits(1.0 / ratio)),
+        ratio if ratio > 0.0 => format!("{} times", rough(1.0 / ratio)),
         _ => "to one value".into(),
     };
     let mean = brief(own.mean, if own.sd > 0.0 { 30.0 * own.sd } else { own.mean });
-    vec![input.name.clone(), mean, range(own.interval), range(own.prior), narrowed]
+    vec![input.name.clone(), mean, ends(own.interval), ends(own.prior), narrowed]
 }
 
 /// An sd for each measured column, or their range if they are many.
 fn sds(values: &[f64], names: &[String]) -> String {
     let own = Vec::from_iter(names.iter().zip(values).filter(|one| one.1.is_finite()));
-    let [low, high] = [f64::min, f64::max]
-        .map(|end| two_digits(own.iter().map(|one| *one.1).fold(f64::NAN, end)));
+    let [low, high] = range(values.iter().copied()).map(rough);
     match own.len() {
         _ if low == high => low,
         ..=FEW_OUTPUTS => {
-            Vec::from_iter(own.iter().map(|(name, sd)| format!("{} in {name}", two_digits(**sd))))
+            Vec::from_iter(own.iter().map(|(name, sd)| format!("{} in {name}", rough(**sd))))
                 .join(", ")
         }
         _ => format!("{low} to {high}"),
@@ -67,9 +64,8 @@ fn sds(values: &[f64], names: &[String]) -> String {
 
 fn table(inputs: &[&Input], result: &Calibration, names: &[String], options: &Options) -> String {
     let Calibration { data, prior, found } = result;
-    let level = brief(100.0 * options.sensitivity.level, 100.0);
-    let heading =
-        ["", "mean", &format!("{level}% interval"), "before", "narrowed"].map(String::from);
+    let interval = interval_name(options.sensitivity.level);
+    let heading = ["", "mean", &interval, "before", "narrowed"].map(String::from);
     let each = inputs.iter().zip(&found.inferred).zip(found.draws.columns());
     let rows = each.map(|((input, own), draws)| row(input, own, draws));
     let count = data.y.iter().filter(|y| !y.is_nan()).count();
@@ -101,9 +97,9 @@ fn table(inputs: &[&Input], result: &Calibration, names: &[String], options: &Op
         align(&Vec::from_iter(std::iter::once(heading.to_vec()).chain(rows))),
         if data.has_sds() { "given" } else { "estimated" },
         sds(&found.measurement_sd, names),
-        two_digits(100.0 * found.not_ruled_out),
+        rough(100.0 * found.not_ruled_out),
         found.draws.nrows(),
-        two_digits(found.effective_draws),
+        rough(found.effective_draws),
         listed("Assumes", laws, usize::MAX).join("\n  ")
     )
 }

@@ -1,9 +1,11 @@
 //! What is said of outputs that share a basis.
 
-use super::summary::{percent, rough};
+use super::summary::{advice, rough_percent};
+use super::words::rough;
 use super::{FEW_OUTPUTS, OUTPUTS, Report, Value};
 use crate::curves::{Curves, component_names};
 use crate::error::counted;
+use crate::numeric::statistics::{norm, ranking};
 
 /// The noise sd of a typical run of each output.
 fn noise_sds(curves: &Curves) -> Vec<f64> {
@@ -36,20 +38,21 @@ pub fn summary(curves: &Curves, lines: &mut Vec<String>) {
     let (size, overall) = (counted(curves.components.len(), "component"), curves.overall_error());
     let scale = if curves.is_log() { ", on a log scale" } else { "" };
     lines.push(format!("{} in a basis of {size}{scale}.", counted(names.len(), "output")));
-    lines.push(format!("Expect errors of {} of their sd overall. The largest:", percent(overall)));
-    let mut order = Vec::from_iter((0..names.len()).filter(|&j| sds[j] > 0.0));
-    order.sort_by(|&a, &b| errors[b].total_cmp(&errors[a]));
+    lines.push(format!(
+        "Expect errors of {} of their sd overall. The largest:",
+        rough_percent(overall)
+    ));
+    let mut order = ranking(errors);
+    order.retain(|&j| sds[j] > 0.0);
     let line = |&j: &usize| {
         format!(
             "  {}: about {}, {} of its sd.",
             names[j],
             rough(errors[j]),
-            percent(errors[j] / sds[j])
+            rough_percent(errors[j] / sds[j])
         )
     };
     lines.extend(order.iter().take(FEW_OUTPUTS).map(line));
-    let length = |all: &[f64]| all.iter().copied().fold(0.0, f64::hypot);
-    lines.push(
-        super::summary::advice(2.0 * length(&noise_sds(curves)) > length(errors), overall).into(),
-    );
+    let is_noise = 2.0 * norm(noise_sds(curves)) > norm(errors.iter().copied());
+    lines.push(advice(is_noise, overall).into());
 }

@@ -86,15 +86,18 @@ fn nugget(emulator: &Emulator) -> f64 {
     if estimates.variance() > 0.0 { noise / estimates.variance() } else { 0.0 }
 }
 
+/// An output that failed in most runs may have the exact solver where the others have Vecchia's.
 fn describe_solver(report: &mut Report, model: &Model) {
-    let kinds = model.fitted().iter().map(|emulator| emulator.surrogate.kind());
-    let cells: Vec<_> = kinds
-        .filter_map(|kind| if let Kind::Cells(cells) = kind { Some(cells) } else { None })
-        .collect();
-    report.strings("solver", [if cells.is_empty() { "exact" } else { "vecchia" }]);
-    if !cells.is_empty() {
-        report.scalars("prediction_neighbours", cells.iter().map(|c| c.neighbours as f64));
-        report.scalars("cell_count", cells.iter().map(|c| c.count() as f64));
+    let sizes = |emulator: &Emulator| match emulator.surrogate.kind() {
+        Kind::Cells(cells) => [cells.neighbours as f64, cells.count() as f64],
+        _ => [f64::NAN; 2],
+    };
+    let sizes = Vec::from_iter(model.fitted().iter().map(sizes));
+    let has_cells = sizes.iter().any(|own| !own[0].is_nan());
+    report.strings("solver", [if has_cells { "vecchia" } else { "exact" }]);
+    if has_cells {
+        report.scalars("prediction_neighbours", sizes.iter().map(|own| own[0]));
+        report.scalars("cell_count", sizes.iter().map(|own| own[1]));
     }
 }
 
@@ -122,9 +125,10 @@ pub fn describe(model: &Model) -> Report {
     report.strings("method", [<&str>::from(model.settings.method)]);
     report.strings("transform", outputs().map(|e| if e.response.log { "log" } else { "none" }));
     report.scalars("expected_error", outputs().map(|e| e.expected_error.unwrap_or(f64::NAN)));
-    add_outlier_rows(&mut report, model, |run| model.row_of(run) + model.index_base);
+    let number = |run: usize| model.row_of(run) + model.index_base;
+    add_outlier_rows(&mut report, model, number);
     let failed = model.runs.failed(0..model.emulators.len());
-    report.column("failed_rows", None, failed.iter().map(|row| (row + model.index_base) as f64));
+    report.column("failed_rows", None, failed.into_iter().map(|run| number(run) as f64));
     report.column("index_base", None, [model.index_base as f64]);
     let size = model.curves.as_ref().map_or(0, |curves| curves.components.len());
     report.column("components", None, [size as f64]);

@@ -1,6 +1,6 @@
 //! What the reports add about levels of fidelity.
 
-use super::summary::rough;
+use super::words::rough;
 use super::{INPUTS, OUTPUTS, Report};
 use crate::error::{Result, counted};
 use crate::fit::fidelity::is_linked;

@@ -3,7 +3,9 @@
 mod calibration;
 mod curves;
 mod describe;
+mod effects;
 mod gradients;
+pub mod law;
 mod levels;
 mod options;
 mod propagation;
@@ -11,13 +13,16 @@ pub mod sensitivity;
 pub mod study;
 mod summary;
 mod validation;
+pub mod words;
 
 use crate::data::Runs;
 pub use calibration::calibrate;
 pub use describe::{describe, likelihood, runs};
+pub use effects::effects;
 use ndarray::Array2;
 pub use options::options;
 pub use propagation::propagate;
+pub use sensitivity::sensitivity;
 pub use validation::{cross_validate, leave_one_out, validate};
 
 /// The name of the entry that labels an axis over the inputs.
@@ -27,8 +32,6 @@ pub const OUTPUTS: Option<&str> = Some("output_names");
 
 /// The most outputs that a print-out gives one by one.
 const FEW_OUTPUTS: usize = 5;
-/// The characters in a line of a list.
-const LINE: usize = 68;
 
 /// The contents of an entry.
 #[derive(Clone, Debug)]
@@ -135,39 +138,4 @@ impl Report {
             _ => None,
         })
     }
-}
-
-/// A number to four significant digits, for a sentence or a table.
-pub fn round(value: f64) -> String {
-    if value == 0.0 || !value.is_finite() {
-        format!("{value}")
-    } else if (1e-3..1e5).contains(&value.abs()) {
-        format!("{value:.*}", (3.0 - value.abs().log10().floor()).max(0.0) as usize)
-    } else {
-        format!("{value:.3e}")
-    }
-}
-
-/// Items after a heading, in at most `most` lines that break only between items. The last line
-/// counts those that are left out.
-pub fn listed(heading: &str, items: Vec<String>, most: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for (place, item) in items.iter().enumerate() {
-        let full = lines.len() == most;
-        match lines.last_mut() {
-            None => lines.push(format!("{heading} {item}")),
-            Some(line) if line.chars().count() + item.chars().count() < LINE => {
-                *line += &format!(", {item}");
-            }
-            Some(line) if full => {
-                *line += &format!(" and {} more", items.len() - place);
-                break;
-            }
-            Some(line) => {
-                line.push(',');
-                lines.push(item.clone());
-            }
-        }
-    }
-    lines
 }

@@ -1,7 +1,8 @@
 //! The report of a propagation, and the tail that a suggestion reports too.
 
-use super::sensitivity::{add_table, align, assuming};
-use super::{FEW_OUTPUTS, Report, Value, round};
+use super::law::{add_table, assuming};
+use super::words::{align, interval_name, percent, round};
+use super::{FEW_OUTPUTS, Report, Value};
 use crate::analysis::propagate::{Estimate, Propagated, Tail};
 use crate::error::{Result, brief};
 use crate::model::{Model, Options, Propagation};
@@ -24,10 +25,6 @@ fn add<T>(
         let column = |one| list(one).iter().map(|e| [e.value, e.lower, e.upper][part]).collect();
         report.by_output(name, None, outputs.iter().map(column));
     }
-}
-
-fn percent(share: f64) -> String {
-    format!("{}%", brief(100.0 * share, 100.0 * (1.0 - share)))
 }
 
 /// Whether to make more runs, in a sentence.
@@ -84,7 +81,7 @@ fn table(found: &Propagation, options: &Options) -> String {
         text += &format!("The {FEW_OUTPUTS} of {} outputs that vary most\n\n", shown.len());
     }
     for (name, own) in shown.into_iter().take(FEW_OUTPUTS) {
-        let interval = format!("{} interval", percent(options.sensitivity.level));
+        let interval = interval_name(options.sensitivity.level);
         let mut rows = vec![vec![String::new(), "estimate".into(), interval]];
         for (label, Estimate { value, lower, upper }) in
             statistics(own, &found.probabilities, options.suggest.threshold)

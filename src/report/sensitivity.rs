@@ -1,12 +1,15 @@
-//! The reports of a sensitivity analysis and of effect curves.
+//! The report of a sensitivity analysis.
 
-use super::{FEW_OUTPUTS, INPUTS, Report, listed, round};
+use super::law::{add_table, assuming};
+use super::words::{align, percent, round};
+use super::{FEW_OUTPUTS, INPUTS, Report};
 use crate::analysis::sensitivity::{
-    Analysis, Curve, Effects, Indices, Interval, Intervals, OutputAnalysis, OutputEffects, Overall,
-    Route, Settings, pairs,
+    Analysis, Indices, Interval, Intervals, OutputAnalysis, Overall, Route, Settings, pairs,
 };
 use crate::data::Runs;
+use crate::error::Result;
 use crate::inputs::Law;
+use crate::model::{Model, Options};
 
 const GROUPS: Option<&str> = Some("group_names");
 /// The characters in the bar of an index of 1.
@@ -18,58 +21,11 @@ pub const LEAST_PAIR: f64 = 5e-4;
 /// The least error of integration that shows in a printed index.
 const LEAST_ERROR: f64 = 5e-5;
 
-fn route_name(route: Route) -> &'static str {
-    if route == Route::Sampling { "sampling" } else { "exact" }
-}
-
-/// A report that starts with the `distributions` that an analysis has assumed.
-pub(super) fn assuming(runs: &Runs, laws: &Law, warnings: Vec<String>) -> Report {
-    let mut report = Report::about(runs, warnings);
-    add_law(&mut report, laws, runs.inputs.iter().map(|input| (&input.name, &input.levels)));
-    report
-}
-
-/// Adds the `distributions` of inputs with these names and levels, and any `dependence`.
-pub(super) fn add_law<'a>(
-    report: &mut Report,
-    laws: &Law,
-    inputs: impl Iterator<Item = (&'a String, &'a Vec<String>)>,
-) {
-    let (names, levels): (Vec<&str>, Vec<_>) =
-        inputs.map(|(name, levels)| (name.as_str(), levels)).unzip();
-    report.strings(
-        "distributions",
-        laws.iter().zip(levels).map(|(law, levels)| law.in_words(levels)),
-    );
-    if let Some(words) = laws.dependence_in_words(&names) {
-        report.strings("dependence", [words]);
-    }
-}
-
-/// The `distributions` of a report in at most `most` lines; none if it has no such entry.
-pub fn assumptions(report: &Report, most: usize) -> Vec<String> {
-    let [names, laws] =
-        ["input_names", "distributions"].map(|name| report.get_strings(name).unwrap_or_default());
-    let mut items = match laws {
-        [first, _, ..] if laws.iter().all(|law| law == first) => {
-            vec![format!("each input ~ {first}")]
-        }
-        _ => names.iter().zip(laws).map(|(name, law)| format!("{name} ~ {law}")).collect(),
-    };
-    items.extend_from_slice(report.get_strings("dependence").unwrap_or_default());
-    listed("Assumes", items, most)
-}
-
-/// Adds the `table`, which ends with the distributions.
-pub(super) fn add_table(report: &mut Report, text: String) {
-    let assumed = assumptions(report, usize::MAX).join("\n  ");
-    report.strings("table", [format!("{text}{assumed}.\n")]);
-}
-
 /// The report of `gp_sensitivity`.
-pub fn sensitivity(runs: &Runs, settings: &Settings, analysis: Analysis) -> Report {
-    let Analysis { outputs, overall, output_grid, warnings } = analysis;
-    let laws = Law::joint(&runs.inputs, &settings.stated()).expect("the analysis checked them");
+pub fn sensitivity(model: &Model, options: &Options) -> Result<Report> {
+    let Analysis { outputs, overall, output_grid, warnings } = model.sensitivity(options)?;
+    let (runs, settings) = (&*model.runs, &model.with_own_law(options)?.into_owned().sensitivity);
+    let laws = Law::joint(&runs.inputs, &settings.stated())?;
     let mut report = assuming(runs, &laws, warnings);
     let lists =
         |list: fn(&Indices) -> &Vec<f64>| outputs.iter().map(move |o| list(&o.indices).clone());
@@ -117,7 +73,7 @@ pub fn sensitivity(runs: &Runs, settings: &Settings, analysis: Analysis) -> Repo
     report.scalars("output_mean", outputs.iter().map(|output| output.indices.mean));
     report.scalars("output_variance", outputs.iter().map(|output| output.indices.variance));
     report.scalars("error", outputs.iter().map(|output| output.indices.error));
-    report.strings("route", outputs.iter().map(|output| route_name(output.route)));
+    report.strings("route", outputs.iter().map(|output| <&str>::from(output.route)));
     let tables =
         runs.outputs.iter().zip(&outputs).map(|(name, output)| table(runs, settings, name, output));
     let mut text = match outputs.len() {
@@ -133,7 +89,7 @@ pub fn sensitivity(runs: &Runs, settings: &Settings, analysis: Analysis) -> Repo
     }
     report.output_grid(output_grid);
     add_table(&mut report, text);
-    report
+    Ok(report)
 }
 
 fn add_overall(report: &mut Report, Overall { main, total, intervals }: Overall) {
@@ -162,21 +118,8 @@ pub fn ranked(values: &[f64]) -> Vec<usize> {
     order
 }
 
-/// Lines of cells in columns, after an empty line.
-pub(super) fn align(rows: &[Vec<String>]) -> String {
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells: String =
-            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-        format!("{}\n", cells.trim_end())
-    };
-    format!("\n{}", rows.iter().map(line).collect::<String>())
-}
-
 /// Inputs or groups, ranked by total index. `first` is the place of the first one's intervals.
-fn ranking(
+fn ranked_table(
     (heading, names): (&str, Vec<&String>),
     [main, total, shapley]: [&[f64]; 3],
     intervals: Option<&Intervals>,
@@ -211,12 +154,16 @@ fn table(runs: &Runs, settings: &Settings, name: &str, output: &OutputAnalysis) 
         return text + "There is no variance to share.\n";
     }
     let names = runs.inputs.iter().map(|input| &input.name).collect();
-    text +=
-        &ranking(("input", names), [&indices.main, &indices.total, &indices.shapley], intervals, 0);
+    text += &ranked_table(
+        ("input", names),
+        [&indices.main, &indices.total, &indices.shapley],
+        intervals,
+        0,
+    );
     if !settings.groups.is_empty() {
         let names = settings.groups.iter().map(|(name, _)| name).collect();
         let shares = [&indices.group_main[..], &indices.group_total, &[]];
-        text += &ranking(("group", names), shares, intervals, runs.inputs.len());
+        text += &ranked_table(("group", names), shares, intervals, runs.inputs.len());
     }
     let (all_pairs, shares): (Vec<_>, _) =
         (pairs(runs.inputs.len()).collect(), &indices.second_order);
@@ -233,10 +180,10 @@ fn table(runs: &Runs, settings: &Settings, name: &str, output: &OutputAnalysis) 
             &format!("Integration leaves an error of up to {:.4} in an index.\n", indices.error);
     }
     if let Some(intervals) = intervals {
-        let level = (1e8 * settings.level).round() / 1e6;
+        let level = percent(settings.level);
         let unresolved = 100.0 * intervals.unresolved;
         text += &format!(
-            "Brackets: {level}% intervals. The runs leave {unresolved:.2}% of the variance \
+            "Brackets: {level} intervals. The runs leave {unresolved:.2}% of the variance \
              unresolved.\n"
         );
     }
@@ -244,7 +191,7 @@ fn table(runs: &Runs, settings: &Settings, name: &str, output: &OutputAnalysis) 
 }
 
 /// The greatest of a value for each output, and that output's name. NaN is passed over.
-fn greatest(runs: &Runs, values: impl Iterator<Item = f64>) -> (f64, &str) {
+pub(super) fn greatest(runs: &Runs, values: impl Iterator<Item = f64>) -> (f64, &str) {
     let each = values.zip(runs.outputs.iter().map(String::as_str));
     each.fold((f64::NEG_INFINITY, ""), |best, next| if next.0 > best.0 { next } else { best })
 }
@@ -276,7 +223,7 @@ fn overview(
     let names = runs.inputs.iter().map(|input| &input.name).collect();
     text += &match overall {
         Some(Overall { main, total, intervals }) => {
-            ranking(("overall", names), [main, total, &[]], intervals.as_ref(), 0)
+            ranked_table(("overall", names), [main, total, &[]], intervals.as_ref(), 0)
         }
         None => block("input", names, |one| [&one.main, &one.total]),
     };
@@ -301,66 +248,4 @@ fn overview(
         );
     }
     text
-}
-
-/// How far each input moves the mean: of each output if they are few, or else of the one that it
-/// moves most.
-fn effects_table(runs: &Runs, outputs: &[OutputEffects]) -> String {
-    let mut rows =
-        vec![["input", "output", "lowest mean", "highest mean"].map(String::from).to_vec()];
-    let few = outputs.len() <= FEW_OUTPUTS;
-    for (k, input) in runs.inputs.iter().enumerate() {
-        let ends = |one: &OutputEffects| {
-            [f64::min, f64::max]
-                .map(|pick| one.curves[k].effect.iter().copied().fold(f64::NAN, pick))
-        };
-        let (_, most) = greatest(runs, outputs.iter().map(ends).map(|[low, high]| high - low));
-        for (name, one) in runs.outputs.iter().zip(outputs).filter(|one| few || one.0 == most) {
-            rows.push([[input.name.clone(), name.clone()], ends(one).map(round)].concat());
-        }
-    }
-    let which = if few {
-        String::new()
-    } else {
-        format!(", for the one of {} outputs that it moves most", outputs.len())
-    };
-    format!("Range of the mean along each input{which}\n{}\n", align(&rows))
-}
-
-/// The report of `gp_effects`, with a row for each grid point of each input. Inputs are numbered
-/// from `index_base`.
-pub fn effects(runs: &Runs, effects: Effects, index_base: usize) -> Report {
-    let Effects { laws, grids, pair, outputs, warnings } = effects;
-    let mut report = assuming(runs, &laws, warnings);
-    add_table(&mut report, effects_table(runs, &outputs));
-    report.column("index_base", None, [index_base as f64]);
-    let rows = || grids.iter().enumerate().flat_map(|(k, grid)| grid.iter().map(move |&x| (k, x)));
-    report.column("input", None, rows().map(|(k, _)| (k + index_base) as f64));
-    report.column("x", None, rows().map(|(_, x)| x));
-    report.strings(
-        "level",
-        rows().map(|(k, x)| runs.inputs[k].levels.get(x as usize).map_or("", String::as_str)),
-    );
-    for (name, side) in [("effect", 0.0), ("effect_lower", -1.0), ("effect_upper", 1.0)] {
-        let along = |Curve { effect, reach }: &Curve| -> Vec<f64> {
-            effect
-                .iter()
-                .zip(reach)
-                .map(|(mean, reach)| if side == 0.0 { *mean } else { mean + side * reach })
-                .collect()
-        };
-        report.by_output(
-            name,
-            None,
-            outputs.iter().map(|output| output.curves.iter().flat_map(along).collect()),
-        );
-    }
-    report.scalars("output_mean", outputs.iter().map(|output| output.mean));
-    if let Some(pair) = pair {
-        report.column("pair", None, pair.map(|k| (k + index_base) as f64));
-        report.column("surface_x", None, grids[pair[0]].iter().copied());
-        report.column("surface_y", None, grids[pair[1]].iter().copied());
-        report.by_output("surface", None, outputs.into_iter().map(|output| output.surface));
-    }
-    report
 }

@@ -1,9 +1,9 @@
 //! The reports of designs and suggestions.
 
+use super::law::{add_law, assuming};
 use super::propagation::add_tails;
-use super::sensitivity::{add_law, assuming};
-use super::summary::rough;
-use super::{INPUTS, Report, Value, round};
+use super::words::{rough, round};
+use super::{INPUTS, Report, Value};
 use crate::analysis::suggest::{Aim, Outlook, Record};
 use crate::error::{Result, counted};
 use crate::inputs::Design;
@@ -39,7 +39,7 @@ fn about_search(model: &Model, outlook: &Outlook, base: usize) -> Vec<String> {
         let leads = |&&row: &&usize| {
             record.best_rows.iter().all(|&best| aim.sign * y[row] > aim.sign * y[best])
         };
-        let row = emulator.omitted.outliers.iter().find(leads)? + base;
+        let row = model.row_of(*emulator.omitted.outliers.iter().find(leads)?) + base;
         Some(format!(
             "row {row} has the best '{}', but the other runs contradict it, so it is not in \
              best_rows until a run beside it agrees",
@@ -60,7 +60,7 @@ fn advice(model: &Model, outlook: &Outlook, base: usize) -> String {
         [] => return "No run so far is feasible, so the search looks for one that is.".into(),
         [row] if values.ncols() == 1 => format!(
             "The best run is row {}, with {name} = {}. The next is expected to gain {gain}.",
-            row + base,
+            model.row_of(row) + base,
             round(values[(row, 0)])
         ),
         _ => format!(

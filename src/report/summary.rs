@@ -1,6 +1,7 @@
 //! What was fitted, in plain words.
 
-use super::{FEW_OUTPUTS, listed, round};
+use super::FEW_OUTPUTS;
+use super::words::{listed, rough, round};
 use crate::emulator::Emulator;
 use crate::error::counted;
 use crate::fit::Method;
@@ -68,13 +69,8 @@ fn error_share(emulator: &Emulator) -> Option<f64> {
     Some(outputs.population_std_dev().recip()).filter(|share| share.is_finite()).or(Some(0.0))
 }
 
-/// A value to two digits.
-pub fn rough(value: f64) -> String {
-    let two: f64 = format!("{value:.1e}").parse().expect("it is a number");
-    if (1e-4..1e6).contains(&two) { two.to_string() } else { format!("{two:e}") }
-}
-
-pub fn percent(share: f64) -> String {
+/// A share to two digits.
+pub fn rough_percent(share: f64) -> String {
     if share < 1e-5 { "under 0.001%".into() } else { format!("{}%", rough(100.0 * share)) }
 }
 
@@ -103,10 +99,10 @@ fn outputs_in_brief(model: &Model, lines: &mut Vec<String>) {
     if let Some(&(middle, _)) = shares.get(shares.len() / 2) {
         lines.push(format!(
             "{count} outputs: expect errors of {} of an output's sd at the median. The worst:",
-            percent(middle)
+            rough_percent(middle)
         ));
         let line = |(share, one): &(f64, &Emulator)| {
-            format!("  {}: {} of its sd.", one.name(), percent(*share))
+            format!("  {}: {} of its sd.", one.name(), rough_percent(*share))
         };
         lines.extend(shares.iter().take(FEW_OUTPUTS).map(line));
         lines.push(advice(is_noise(shares[0].1), shares[0].0).into());
@@ -133,7 +129,7 @@ fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) 
             lines.push(format!(
                 "{name}: expect errors of about {} at new points, {} of its sd.",
                 rough(error),
-                percent(share)
+                rough_percent(share)
             ));
             lines.push(format!("  {}", advice(is_noise(emulator), share)));
             lines.push(format!("  Model: {make_up}."));

@@ -1,11 +1,13 @@
 //! The report of leave-one-out, of cross-validation, and of runs that were held out.
 
 use super::describe::add_outlier_rows;
-use super::{FEW_OUTPUTS, Report, listed, round};
+use super::words::{listed, percent, round};
+use super::{FEW_OUTPUTS, Report};
 use crate::analysis::folds::{Folds, Together};
 use crate::analysis::validation::Validation;
 use crate::error::Result;
 use crate::model::{CrossValidation, Model, Options};
+use crate::numeric::statistics::norm;
 use ndarray::ArrayView2;
 
 /// How many of the worst runs are listed.
@@ -132,9 +134,9 @@ fn validation(
     let line = |output: usize| {
         let ([rmse, q2, coverage], name) = (scores[output], &model.runs.outputs[output]);
         let rows = Vec::from_iter(worst[output].iter().map(|&run| row(run - base).to_string()));
-        let (coverage, level) = (100.0 * coverage, (1e4 * options.level).round() / 100.0);
+        let (coverage, level) = (100.0 * coverage, percent(options.level));
         format!(
-            "{name}: RMSE {}, Q2 {q2:.4}, {coverage:.1}% inside the {level}% intervals; worst \
+            "{name}: RMSE {}, Q2 {q2:.4}, {coverage:.1}% inside the {level} intervals; worst \
              rows {}.",
             round(rmse),
             rows.join(", ")
@@ -145,11 +147,9 @@ fn validation(
     if grid.is_some() {
         // Each output's variance is its squared error over 1 - Q2.
         let counted = || scores.iter().filter(|scores| scores[1] < 1.0 && scores[1].is_finite());
-        let missed = counted().map(|scores| scores[0]).fold(0.0, f64::hypot);
-        let spread = counted()
-            .map(|scores| scores[0] / (1.0 - scores[1]).sqrt())
-            .fold(f64::MIN_POSITIVE, f64::hypot);
-        let q2 = 1.0 - (missed / spread).powi(2);
+        let missed = norm(counted().map(|scores| scores[0]));
+        let spread = norm(counted().map(|scores| scores[0] / (1.0 - scores[1]).sqrt()));
+        let q2 = 1.0 - (missed / spread.max(f64::MIN_POSITIVE)).powi(2);
         note = format!("Over all the outputs together, Q2 is {q2:.4}.\n{note}");
         report.column("overall_q2", None, [q2]);
         report

@@ -1,7 +1,7 @@
 //! What a column of measurements is of: an output, or a time between those of the outputs.
 
-use crate::data::Columns;
-use crate::error::{Result, counted, ensure, error, suggest};
+use crate::data::{Columns, check_name_count};
+use crate::error::{Result, counted, did_you_mean, ensure, error};
 use smallvec::{SmallVec, smallvec};
 use std::collections::HashMap;
 
@@ -101,10 +101,9 @@ pub fn measured(
         );
         return Ok((0..width).map(|j| Channel::of_output(j, grid)).collect());
     };
-    let count = names.len();
-    ensure!(count == width, Input, "there are {count} names for the {width} columns of y");
+    check_name_count(names, width, 'y')?;
     let find = |name: &String| {
-        let hint = || suggest(name, outputs.iter().map(String::as_str));
+        let hint = || did_you_mean(name, outputs.iter().map(String::as_str));
         let missing = || error!(Input, "the model has no output named '{name}'{}", hint());
         Ok(Channel::of_output(*places.get(name).ok_or_else(missing)?, grid))
     };

@@ -6,6 +6,7 @@ use super::measurements::Measurements;
 use super::{Calibrated, Inferred};
 use crate::data::Input;
 use crate::error::brief;
+use crate::numeric::statistics::range;
 use ndarray::{ArrayView1, ArrayView2};
 
 /// A posterior presses on an edge if the fifth of it that is next to the edge is its densest, to
@@ -28,9 +29,7 @@ pub fn is_far_off(likelihood: &Likelihood, fit: ArrayView2<f64>, noise: &[f64]) 
         let repeated =
             (cell.count > 1.0).then(|| cell.scatter / (cell.count * (cell.count - 1.0)).sqrt());
         let known = cell.sd.or(repeated).unwrap_or(0.0);
-        let ends = |(low, high): (f64, f64), y: f64| (low.min(y), high.max(y));
-        let (low, high) =
-            run_values(&likelihood.simulator.outputs[output]).fold((value, value), ends);
+        let [low, high] = range(run_values(&likelihood.simulator.outputs[output]).chain([value]));
         let sd = cell.sd.unwrap_or(noise[cell.channel] / cell.count.sqrt());
         let is_out = (cell.mean - cell.mean.clamp(low, high)).abs() > 3.0 * sd;
         let terms = [1.0, f64::from(is_out), (cell.mean - value) / unit, 3.0 * known / unit];

@@ -10,7 +10,10 @@ use super::simulator::Simulator;
 use crate::data::Input;
 use crate::emulator::Emulator;
 use crate::error::Result;
+use crate::gp::derivatives::in_square;
+use crate::gp::kernel::Profile;
 use crate::numeric::matrix::Matrix;
+use crate::numeric::statistics::{range, root_mean_square};
 use ndarray::ArrayView1;
 use std::f64::consts::PI;
 
@@ -59,7 +62,7 @@ pub struct Errors {
     /// Whether the measurement error is estimated, and whether its proportional part is too.
     estimated: [bool; 2],
     /// The first and the last time, if the outputs are a curve.
-    span: Option<(f64, f64)>,
+    span: Option<[f64; 2]>,
     /// Whether there are settings for the discrepancy to vary with.
     has_settings: bool,
     /// Whether there is a discrepancy.
@@ -81,11 +84,6 @@ pub struct Sizes {
     spectrum: (Vec<f64>, f64),
 }
 
-fn root_mean_square(values: impl Iterator<Item = f64>) -> f64 {
-    let (count, length) = values.fold((0.0_f64, 0.0), |(n, l), y| (n + 1.0, y.hypot(l)));
-    length / count.max(1.0).sqrt()
-}
-
 /// An output's values in the runs that the model believes.
 pub fn run_values(one: &Emulator) -> impl Iterator<Item = f64> + Clone {
     let rows =
@@ -100,7 +98,8 @@ fn spread(one: &Emulator) -> f64 {
 }
 
 impl Scale {
-    /// Outputs that span decades have a spread that says nothing of their small values.
+    /// Outputs that span decades have a spread that says nothing of their small values. One that
+    /// was not measured has a `level` of NaN.
     fn new(spread: f64, level: f64, is_log: bool, group: usize) -> Self {
         let capped = if is_log && level > 0.0 { spread.min(level) } else { spread };
         let unit = [capped, level, 1.0].into_iter().find(|&unit| unit > 0.0).unwrap_or(1.0);
@@ -121,9 +120,7 @@ impl Errors {
     /// The errors of some measurements, without a discrepancy. A curve's outputs have a `grid`.
     pub fn new(simulator: &Simulator, data: &Measurements, grid: Option<&[f64]>) -> Self {
         let outputs = simulator.outputs;
-        let ends = |(low, high): (f64, f64), &t: &f64| (low.min(t), high.max(t));
-        let span = grid.map(|grid| grid.iter().fold((f64::MAX, f64::MIN), ends));
-        let span = span.filter(|(low, high)| low < high);
+        let span = grid.map(|grid| range(grid.iter().copied())).filter(|[low, high]| low < high);
         let mut cells = vec![Vec::new(); outputs.len()];
         data.all_cells().for_each(|cell| cells[data.channels[cell.channel].output].push(cell));
         let measured = || outputs.iter().zip(&cells).filter(|one| !one.1.is_empty());
@@ -199,7 +196,7 @@ impl Errors {
         Matrix::from_fn(channels.len(), self.width(), |i, k| {
             let Channel { output, time, .. } = *channels[i];
             let shape = match time.zip(self.span) {
-                Some((time, (low, high))) => {
+                Some((time, [low, high])) => {
                     let place = MARGIN + (1.0 - 2.0 * MARGIN) * (time - low) / (high - low);
                     (PI * k as f64 * place).cos() * ((1 + k.min(1)) as f64).sqrt()
                 }
@@ -235,15 +232,15 @@ impl Sizes {
 
     /// The correlation of the discrepancy between settings that are a [`distance`] apart.
     pub fn correlation(&self, distance: f64) -> f64 {
-        let r = 5.0_f64.sqrt() * distance / self.reach;
-        (1.0 + r + r * r / 3.0) * (-r).exp()
+        in_square(Profile::Matern52, (distance / self.reach).powi(2))[0]
     }
 }
 
 /// The distance between two points in the inputs that are `set`, over the diagonal of the runs' box.
 pub fn distance(inputs: &[Input], set: &[usize], a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
-    root_mean_square(set.iter().map(|&k| match inputs[k].is_categorical() {
+    let gap = |&k: &usize| match inputs[k].is_categorical() {
         true => f64::from(a[k] != b[k]),
         false => (a[k] - b[k]) / inputs[k].unit(),
-    }))
+    };
+    if set.is_empty() { 0.0 } else { root_mean_square(set.iter().map(gap)) }
 }

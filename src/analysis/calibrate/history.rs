@@ -4,7 +4,7 @@ use super::likelihood::Likelihood;
 use super::proposal::Proposal;
 use crate::error::Result;
 use crate::inputs::Sequence;
-use crate::inputs::distribution::{normal_cdf, normal_quantile};
+use crate::inputs::normal::{normal_cdf, normal_quantile};
 use crate::numeric::exec::Exec;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use statrs::distribution::{ChiSquared, ContinuousCDF};

@@ -1,8 +1,9 @@
 //! The experiments: checked, matched to a model's columns, and with their repeats pooled.
 
 use super::channels::{self, Channel};
-use crate::data::{Columns, Runs, copy, sites, zeros};
-use crate::error::{Error, Result, counted, ensure, error, suggest};
+use crate::data::{Columns, Runs, as_rows, copy, sites, zeros};
+use crate::error::{Result, counted, did_you_mean, ensure, error};
+use crate::numeric::statistics::norm;
 use ndarray::{Array2, ArrayView2, s};
 
 /// The most values that may be measured, not counting repeats.
@@ -35,7 +36,7 @@ impl Cell {
         let total: f64 = values.iter().map(|one| weight(one.1)).sum();
         let mean =
             first + values.iter().map(|&(y, sd)| weight(sd) / total * (y - first)).sum::<f64>();
-        let scatter = values.iter().map(|one| one.0 - mean).fold(0.0, f64::hypot);
+        let scatter = norm(values.iter().map(|one| one.0 - mean));
         let sd = least.map(|least| least / total.sqrt());
         Some(Self { channel, count: values.len() as f64, mean, scatter, sd })
     }
@@ -72,7 +73,7 @@ fn named_inputs(runs: &Runs, width: usize, columns: &Columns) -> Result<Vec<usiz
     let known = || runs.inputs.iter().map(|input| input.name.as_str());
     let find = |name: &String| {
         known().position(|own| own == name).ok_or_else(|| {
-            error!(Input, "the model has no input named '{name}'{}", suggest(name, known()))
+            error!(Input, "the model has no input named '{name}'{}", did_you_mean(name, known()))
         })
     };
     names.iter().map(find).collect()
@@ -192,20 +193,14 @@ impl Measurements {
         given: &Array2<f64>,
         columns: &Columns,
     ) -> Result<Array2<f64>> {
-        let (width, is_vector) = (self.set.len(), given.nrows() == 1 || given.ncols() == 1);
-        let shape = match given.len().checked_rem(width) {
-            Some(0) if is_vector => (given.len() / width, width),
-            _ => given.dim(),
-        };
+        let (width, table) = (self.set.len(), as_rows(given, self.set.len()));
         ensure!(
-            shape.1 == width,
+            table.ncols() == width,
             Input,
             "points has {} but needs the {width} of x: the inputs that the experimenter sets",
-            counted(shape.1, "column")
+            counted(table.ncols(), "column")
         );
-        let table = given.to_shape(shape).expect("the sizes agree");
-        widen(runs, table.view(), &self.inferred, columns)
-            .map_err(|fault| Error { message: format!("in points: {}", fault.message), ..fault })
+        widen(runs, table.view(), &self.inferred, columns).map_err(|cause| cause.under("in points"))
     }
 
     /// Every cell of every site.

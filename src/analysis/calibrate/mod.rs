@@ -18,6 +18,7 @@ use crate::data::zeros;
 use crate::error::{Result, ensure};
 use crate::inputs::{Distribution, Law};
 use crate::numeric::exec::Exec;
+use crate::numeric::statistics::{central_interval, root_mean_square};
 pub use channels::Channel;
 use errors::Errors;
 use likelihood::Likelihood;
@@ -126,14 +127,14 @@ pub struct Calibrated {
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
-    predict::interval(&mut values, 0.0)[1]
+    central_interval(&mut values, 0.0)[1]
 }
 
 fn summarise(draws: ArrayView1<f64>, prior: [f64; 2], level: f64) -> Inferred {
     let (count, first) = (draws.len() as f64, draws[0]);
     let mean = first + draws.iter().map(|x| (x - first) / count).sum::<f64>();
-    let sd = draws.iter().map(|x| x - mean).fold(0.0, f64::hypot) / count.sqrt();
-    let interval = predict::interval(&mut draws.to_vec(), level);
+    let sd = root_mean_square(draws.iter().map(|x| x - mean));
+    let interval = central_interval(&mut draws.to_vec(), level);
     let ratio = (interval[1] - interval[0]) / (prior[1] - prior[0]);
     let narrowing = if ratio.is_finite() { ratio } else { 1.0 };
     Inferred { mean, sd, interval, prior, narrowing }

@@ -8,11 +8,12 @@ use super::likelihood::{Likelihood, Particle, Reading, Solved};
 use crate::data::zeros;
 use crate::error::Result;
 use crate::inputs::Sequence;
-use crate::inputs::distribution::normal_quantile;
+use crate::inputs::normal::normal_quantile;
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::{add_scaled, dot};
+use crate::numeric::statistics::central_interval;
 use ndarray::{Array2, ArrayView2, s};
 
 /// The most values, of all the draws together, that are held at a time.
@@ -31,13 +32,6 @@ pub struct Band {
     pub upper: Array2<f64>,
     /// The posterior mean of the emulator alone.
     pub simulator: Array2<f64>,
-}
-
-/// The ends of the central interval that holds a share `level` of some values, which it reorders.
-pub fn interval(values: &mut [f64], level: f64) -> [f64; 2] {
-    let outside = ((1.0 - level) / 2.0 * values.len() as f64) as usize;
-    [outside, values.len() - 1 - outside]
-        .map(|rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }
 
 /// The emulator's value, and the mean and the sd of the real system, for each channel at a place.
@@ -107,7 +101,7 @@ pub fn predict(
                 let both = |([_, mean, sd], z): ([f64; 3], &f64)| [mean - z * sd, mean + z * sd];
                 let mut values = Vec::from_iter(own().zip(&deviates).flat_map(both));
                 values.resize(values.len().max(1), f64::NAN);
-                [band.lower[cell], band.upper[cell]] = interval(&mut values, level);
+                [band.lower[cell], band.upper[cell]] = central_interval(&mut values, level);
                 (band.simulator[cell], band.mean[cell]) = (mean(0), mean(1));
             }
         }

@@ -3,6 +3,7 @@
 //! Since each move is reversible with respect to the mixture q, a sampler of p accepts it with the
 //! ratio of p / q at its two ends.
 
+use crate::numeric::statistics::range;
 use rand::{Rng, RngExt};
 use rand_distr::{ChiSquared, StandardNormal};
 use statrs::function::gamma::ln_gamma;
@@ -116,8 +117,7 @@ impl Component {
 /// threshold, among evenly spaced ones), and the share that it explains.
 fn best_cut(points: &[Weighted], coordinate: impl Fn(&[f64]) -> f64) -> (f64, f64) {
     const BINS: usize = 32;
-    let ends = |(low, high): (f64, f64), x: f64| (low.min(x), high.max(x));
-    let (low, high) = points.iter().map(|one| coordinate(one.0)).fold((f64::MAX, f64::MIN), ends);
+    let [low, high] = range(points.iter().map(|one| coordinate(one.0)));
     let (mut bins, mut whole) = ([[0.0; 2]; BINS], [0.0; 3]);
     for &(z, w) in points {
         let x = (coordinate(z) - low) / (high - low);

@@ -10,10 +10,10 @@ use super::sample::{REPLICATES, Sample};
 use super::search::RAREST;
 use crate::emulator::Emulator;
 use crate::error::Result;
-use crate::inputs::distribution::normal_cdf;
+use crate::inputs::normal::normal_cdf;
 use crate::numeric::exec::Exec;
 use crate::numeric::quadrature::even_edges;
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use crate::numeric::statistics::{central_interval, student_bound};
 use std::ops::Range;
 
 /// The points at which paths are drawn for one level of the output. All levels get twice as many.
@@ -111,8 +111,7 @@ impl<'a> Estimator<'a> {
         sample: Sample,
         request: &Request,
     ) -> Self {
-        let errors = StudentsT::new(0.0, 1.0, REPLICATES as f64 - 1.0).expect("they are valid");
-        let critical = errors.inverse_cdf((0.5 + 0.5 * request.level).min(1.0 - f64::EPSILON));
+        let critical = student_bound(REPLICATES as f64 - 1.0, request.level);
         Self { exec, emulator, sample, level: request.level, critical, seed: request.seed }
     }
 
@@ -126,9 +125,7 @@ impl<'a> Estimator<'a> {
 
     /// The central interval of the paths' statistics, stretched to hold the prediction's.
     fn among(&self, value: f64, mut statistics: [f64; PATHS]) -> Estimate {
-        statistics.sort_unstable_by(f64::total_cmp);
-        let outside = (0.5 * (1.0 - self.level) * PATHS as f64) as usize;
-        let [lower, upper] = [outside, PATHS - 1 - outside].map(|place| statistics[place]);
+        let [lower, upper] = central_interval(&mut statistics, self.level);
         Estimate { value, lower: lower.min(value), upper: upper.max(value) }
     }
 

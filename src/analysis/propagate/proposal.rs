@@ -1,7 +1,7 @@
 //! Sums of normal densities over the scores, from which the bulk or a tail is sampled.
 
 use crate::inputs::Sequence;
-use crate::inputs::distribution::normal_quantile;
+use crate::inputs::normal::normal_quantile;
 use crate::numeric::simd::{add_scaled, dot};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
@@ -71,8 +71,9 @@ impl Proposal {
     /// Its density over that of the scores' own law.
     pub fn ratio(&self, u: &[f64]) -> f64 {
         let own = dot(u, u);
-        let log =
-            |part: &Part| part.log_height + 0.5 * (own - gap(u, &part.centre) / part.sd.powi(2));
+        let log = |part: &Part| {
+            part.log_height + 0.5 * (own - squared_distance(u, &part.centre) / part.sd.powi(2))
+        };
         self.0.iter().map(|part| log(part).exp()).sum()
     }
 
@@ -96,24 +97,26 @@ impl Proposal {
     }
 }
 
-/// The squared distance between two points.
-fn gap(a: &[f64], b: &[f64]) -> f64 {
+fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }
 
 /// Lloyd's k-means, from the particles that are farthest apart, so that a small mode gets a centre.
 fn cluster(rows: &[Vec<f64>], count: usize) -> Vec<Vec<f64>> {
+    /// Few will do: rough centres add only variance, since the weights allow for them.
     const ROUNDS: usize = 6;
     let (mut centres, mut gaps) = (Vec::new(), vec![f64::INFINITY; rows.len()]);
     for _ in 0..count {
         let far = (0..rows.len()).max_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0);
-        gaps.iter_mut().zip(rows).for_each(|(least, row)| *least = least.min(gap(row, &rows[far])));
+        gaps.iter_mut()
+            .zip(rows)
+            .for_each(|(least, row)| *least = least.min(squared_distance(row, &rows[far])));
         centres.push(rows[far].clone());
     }
     for _ in 0..ROUNDS {
         let mut sums = vec![(vec![0.0; rows[0].len()], 0.0); count];
         for row in rows {
-            let gaps = centres.iter().map(|centre| gap(row, centre)).enumerate();
+            let gaps = centres.iter().map(|centre| squared_distance(row, centre)).enumerate();
             let (sum, members) =
                 &mut sums[gaps.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |c| c.0)];
             sum.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);

@@ -6,6 +6,7 @@ use crate::error::{Result, ensure};
 use crate::inputs::{Law, Sequence};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::try_zeros;
+use crate::numeric::statistics::norm;
 use crate::surrogate::{Block, Surrogate};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
@@ -163,7 +164,6 @@ impl Sample {
         let (count, mut sums) = (self.values.len(), [0.0; REPLICATES]);
         places.for_each(|i| sums[self.rows[i] * REPLICATES / count] += self.weights[i] * term(i));
         let (parts, mean) = (REPLICATES as f64, sums.iter().sum::<f64>() / REPLICATES as f64);
-        sums.iter().fold(0.0, |size: f64, sum| size.hypot(sum - mean))
-            * (parts / (parts - 1.0)).sqrt()
+        norm(sums.map(|sum| sum - mean)) * (parts / (parts - 1.0)).sqrt()
     }
 }

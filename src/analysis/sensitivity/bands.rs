@@ -12,12 +12,14 @@ use crate::inputs::sequence::{Sequence, hold, power_of_two};
 use crate::numeric::exec::Exec;
 use crate::numeric::quadrature::{Rule, even_edges};
 use crate::numeric::simd::add_scaled;
+use crate::numeric::statistics::norm;
 use crate::surrogate::Expansion;
 use std::f64::consts::FRAC_PI_2;
 
 /// A rule for averaging the residual, which varies on the scale of the gaps between the runs. What
 /// it fails to average out makes a band wider.
 fn residual_rule(form: &Expansion, input: usize, law: &Distribution) -> Result<Rule> {
+    /// The nodes in a panel: two for each of its runs, until the panels are at their most.
     const ORDER: usize = 8;
     if let Some(values) = law.values().filter(|_| form.is_categorical(input)) {
         return Ok(values.clone());
@@ -63,7 +65,7 @@ pub fn exact_sds(
             };
             let terms =
                 emulator.surrogate.unseen().into_iter().flat_map(|unseen| unseen.averages(mean));
-            emulator.response.scale * terms.fold(0.0, f64::hypot)
+            emulator.response.scale * norm(terms)
         };
         let variances = form.variances(exec, &values, &priors[k])?.into_iter().zip(&grids[k]);
         Ok(variances.map(|(variance, &held)| variance.sqrt().hypot(unseen(held))).collect())

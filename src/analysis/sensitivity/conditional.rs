@@ -6,8 +6,8 @@ use super::{Route, Settings};
 use crate::data::zeros;
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
-use crate::inputs::distribution::{normal_cdf, normal_quantile};
-use crate::inputs::sequence::{MAX_POINTS, power_of_two};
+use crate::inputs::normal::{normal_cdf, normal_quantile};
+use crate::inputs::sequence::power_of_two;
 use crate::inputs::{Copula, Law, Sequence};
 use crate::numeric::exec::Exec;
 use ndarray::Array2;
@@ -60,9 +60,9 @@ pub fn conditional_effects(
         "route=exact cannot be had with correlation: the integrals do not factor over the inputs"
     );
     let (sequence, inputs) = (Sequence::new(settings.seed), grids.len());
-    let each = emulator.mean_work() + (inputs * (inputs + 200)) as f64;
+    let each = emulator.mean_work() + law.1.work();
     let means = |cells: &[Vec<(usize, f64)>], most: usize| {
-        let chosen = settings.samples.map(|samples| samples.next_power_of_two().min(MAX_POINTS));
+        let chosen = settings.stated_points(1);
         let count = chosen.unwrap_or(power_of_two(WORK / (each * cells.len() as f64), (128, most)));
         exec.map(each * (count * cells.len()) as f64, cells, |held| {
             let values = emulator.means(exec, given(law, held, (sequence, 0), count)?.view())?;

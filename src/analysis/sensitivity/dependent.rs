@@ -5,30 +5,23 @@
 //! that change in f, and b_u the change on the way back from B, E[a_u b_u] / 2 is Var E[f | u]. The
 //! part that is left, E Var[f | u], is half the mean square of f at the moved point less f at B.
 
-use super::indices::Indices;
+use super::indices::{Indices, check_variance};
+use super::sampling::{BATCH, REPLICATES, STUDENT, WORK, shapley_order};
 use super::{Route, Settings};
 use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
-use crate::inputs::distribution::normal_quantile;
-use crate::inputs::sequence::{MAX_POINTS, difference, power_of_two};
+use crate::inputs::normal::normal_quantile;
+use crate::inputs::sequence::{difference, power_of_two};
 use crate::inputs::{Copula, Law, Sequence, Steps};
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::simd::{add_scaled, dot};
 use ndarray::Array2;
 use std::ops::Range;
 
-/// Independent scramblings, whose spread gives the error.
-const REPLICATES: usize = 16;
-/// The 97.5% point of Student's t with one degree of freedom fewer than the replicates.
-const STUDENT: f64 = 2.131;
 /// The most inputs whose every subset is visited. More are taken in random orders.
 const ENUMERATED: usize = 6;
 /// The default points in one replicate: as many within these limits as [`WORK`] allows.
 const DEFAULT_POINTS: (usize, usize) = (64, 4096);
-/// The operations that the default sample aims at.
-const WORK: f64 = 4e10;
-/// The coordinates that are held at one time.
-const BATCH: usize = 1 << 21;
 
 struct Sampler<'a> {
     emulator: &'a Emulator,
@@ -64,8 +57,11 @@ impl Sampler<'_> {
                 add(&moved);
             }
         }
-        let mut order = Vec::from_iter((0..inputs).filter(|_| self.subsets.is_empty()));
-        order.sort_by_cached_key(|&k| sequence.unit(point, 2 * inputs + k).to_bits());
+        let order = if self.subsets.is_empty() {
+            shapley_order(sequence, point, inputs)
+        } else {
+            Vec::new()
+        };
         self.copula.steps(order.iter().copied()).walk(&mut a.clone(), &b, add);
         order
     }
@@ -136,12 +132,10 @@ pub fn dependent_indices(
     let subsets = 0..if inputs <= ENUMERATED { 1_usize << inputs } else { 0 };
     let subsets = subsets.map(|subset| steps(&|k| subset >> k & 1 == 1)).collect();
     let sampler = Sampler { emulator, law, copula, sets, subsets, exec };
-    let each =
-        (emulator.mean_work() + (inputs * (inputs + 200)) as f64) * sampler.variants() as f64;
-    let points = match settings.samples {
-        Some(samples) => samples.div_ceil(REPLICATES).next_power_of_two().min(MAX_POINTS),
-        None => power_of_two(WORK / (each * REPLICATES as f64), DEFAULT_POINTS),
-    };
+    let each = (emulator.mean_work() + copula.work()) * sampler.variants() as f64;
+    let points = settings
+        .stated_points(REPLICATES)
+        .unwrap_or(power_of_two(WORK / (each * REPLICATES as f64), DEFAULT_POINTS));
     let (sets, count) = (sampler.sets.len(), (points * REPLICATES) as f64);
     exec.plan(each * count);
     let replicate = |sequence| {
@@ -157,11 +151,7 @@ pub fn dependent_indices(
     let mut all = vec![0.0; replicates[0].len()];
     replicates.iter().for_each(|sums| add_scaled(&mut all, 1.0, sums));
     let (mean, variance) = (all[0], all[1]);
-    ensure!(
-        variance.is_finite(),
-        Numerical,
-        "the variance of the prediction overflows under these distributions"
-    );
+    check_variance(variance)?;
     let variance = if variance > (4.0 * f64::EPSILON * mean).powi(2) { variance } else { 0.0 };
     let scale = if variance > 0.0 { variance.recip() } else { f64::NAN };
     let shares = |places: Range<usize>| {

@@ -9,7 +9,7 @@ use super::inputs::prepare;
 use crate::data::Input;
 use crate::emulator::Emulator;
 use crate::error::Result;
-use crate::inputs::sequence::{MAX_POINTS, Sequence, hold, power_of_two};
+use crate::inputs::sequence::{Sequence, hold, power_of_two};
 use crate::inputs::{Distribution, Law};
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::add_product;
@@ -18,6 +18,7 @@ use crate::numeric::quadrature::even_edges;
 use crate::surrogate::Expansion;
 use ndarray::{Array2, s};
 
+/// The points along a curve, unless `grid` says: an odd number, so that one is in the middle.
 const DEFAULT_GRID: usize = 33;
 /// The mass that a grid leaves out at an unbounded end.
 const TAIL: f64 = 0.005;
@@ -111,8 +112,7 @@ impl Averages<'_> {
             let values = self.emulator.means(self.exec, points.view())?;
             Ok(values.iter().sum::<f64>() / values.len() as f64)
         };
-        let chosen =
-            self.settings.samples.map(|samples| samples.next_power_of_two().min(MAX_POINTS));
+        let chosen = self.settings.stated_points(1);
         let size = power_of_two(affordable(8), (4096, 1 << 14)).max(chosen.unwrap_or(0));
         let many = sequence.draw(self.laws, 0..size, 0)?;
         let mean = average(&many)?;

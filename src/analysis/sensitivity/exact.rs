@@ -7,7 +7,7 @@
 //! Shapley effect is the integral of dM/dt_j along the diagonal (Owen's formula).
 
 use super::Settings;
-use super::extension::{Input, Query, evaluate};
+use super::extension::{Factors, Query, evaluate};
 use super::factors::{all_but_one, moments, multiply};
 use super::indices::{Indices, pairs};
 use super::reduction::roots;
@@ -21,7 +21,7 @@ use crate::numeric::simd::{add_scaled, dot};
 use crate::surrogate::Expansion;
 
 /// |A' v|^2.
-fn main_variance(input: &Input, coefficients: &[f64]) -> f64 {
+fn main_variance(input: &Factors, coefficients: &[f64]) -> f64 {
     let mut effect = vec![0.0; input.root.rows()];
     for (term, &coefficient) in coefficients.iter().enumerate() {
         add_scaled(&mut effect, coefficient, input.root.column(term));
@@ -30,7 +30,7 @@ fn main_variance(input: &Input, coefficients: &[f64]) -> f64 {
 }
 
 /// |A_j' diag(v) A_k|^2 for each pair, where v is c times the means of all other inputs.
-fn pair_variances(coefficients: &[f64], inputs: &[Input], exec: &Exec) -> Result<Vec<f64>> {
+fn pair_variances(coefficients: &[f64], inputs: &[Factors], exec: &Exec) -> Result<Vec<f64>> {
     let nodes: usize = inputs.iter().map(|input| input.root.rows()).sum();
     let work = (coefficients.len() * nodes * nodes) as f64;
     let rows = exec.map(work, 0..inputs.len(), |j| {
@@ -38,7 +38,7 @@ fn pair_variances(coefficients: &[f64], inputs: &[Input], exec: &Exec) -> Result
         inputs[..j].iter().for_each(|input| multiply(&mut start, input.means));
         let later: Vec<&[f64]> = inputs[j + 1..].iter().map(|input| input.means).collect();
         let first = &inputs[j].root;
-        let pair = |(second, v): (&Input, Vec<f64>)| {
+        let pair = |(second, v): (&Factors, Vec<f64>)| {
             exec.poll()?;
             let scaled = Matrix::from_fn(first.rows(), first.cols(), |q, a| first[(q, a)] * v[a])?;
             let mut effect = Matrix::zeros(first.rows(), second.root.rows())?;
@@ -52,9 +52,9 @@ fn pair_variances(coefficients: &[f64], inputs: &[Input], exec: &Exec) -> Result
 }
 
 /// The variance that rounding in the factors alone would give f.
-fn rounding_variance(coefficients: &[f64], inputs: &[Input]) -> f64 {
+fn rounding_variance(coefficients: &[f64], inputs: &[Factors]) -> f64 {
     let square = |(term, coefficient): (usize, &f64)| {
-        let second_moment = |input: &Input| {
+        let second_moment = |input: &Factors| {
             input.means[term].powi(2) + dot(input.root.column(term), input.root.column(term))
         };
         (f64::EPSILON * coefficient).powi(2) * inputs.iter().map(second_moment).product::<f64>()
@@ -72,8 +72,8 @@ pub fn exact_indices(
     assert_eq!(laws.len(), f.inputs());
     let moments = moments(f, laws, exec)?;
     let roots = roots(f.coefficients(), &moments, exec)?;
-    let inputs: Vec<Input> =
-        moments.iter().zip(roots).map(|(own, root)| Input { means: &own.means, root }).collect();
+    let inputs: Vec<Factors> =
+        moments.iter().zip(roots).map(|(own, root)| Factors { means: &own.means, root }).collect();
     let means: Vec<&[f64]> = inputs.iter().map(|input| input.means).collect();
     let lines = all_but_one(f.coefficients(), &means);
 
@@ -93,7 +93,7 @@ pub fn exact_indices(
             queries.push(Query { t, gradient: false });
         }
     }
-    let acting: Vec<&Input> = active.iter().map(|&k| &inputs[k]).collect();
+    let acting: Vec<&Factors> = active.iter().map(|&k| &inputs[k]).collect();
     let results = evaluate(&coefficients, &acting, &queries, exec)?;
     let (nothing, everything) = (results[0][0], &results[1]);
     let (along_path, groups) = results[2..].split_at(path.nodes.len());

@@ -67,8 +67,8 @@ impl<S: Simd> Wides<S> {
     }
 }
 
-/// What M needs of one input.
-pub struct Input<'a> {
+/// What M needs of one input's factors.
+pub struct Factors<'a> {
     /// s: the mean of each term's factor.
     pub means: &'a [f64],
     /// A', with a column per term.
@@ -92,7 +92,7 @@ impl Query {
 struct Sum<'a> {
     exec: &'a Exec<'a>,
     coefficients: &'a [f64],
-    inputs: &'a [&'a Input<'a>],
+    inputs: &'a [&'a Factors<'a>],
     /// Twice the length of each term's row of A_k, so that a product of two is a safe bias.
     bounds: Vec<Vec<f64>>,
     queries: &'a [Query],
@@ -211,12 +211,12 @@ impl Sum<'_> {
 /// For each query, M and then, if asked for, its derivative in each t_k.
 pub fn evaluate(
     coefficients: &[f64],
-    inputs: &[&Input],
+    inputs: &[&Factors],
     queries: &[Query],
     exec: &Exec,
 ) -> Result<Vec<Vec<Wide<f64>>>> {
     let terms = coefficients.len();
-    let bounds = |input: &&Input| {
+    let bounds = |input: &&Factors| {
         (0..terms).map(|a| input.root.column(a)).map(|row| 2.0 * dot(row, row).sqrt()).collect()
     };
     let sum =

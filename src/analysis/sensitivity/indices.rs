@@ -35,16 +35,22 @@ pub fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..count).flat_map(move |j| (j + 1..count).map(move |k| (j, k)))
 }
 
+/// Refuses a variance that has overflowed.
+pub(super) fn check_variance(variance: f64) -> Result<()> {
+    ensure!(
+        variance.is_finite(),
+        Numerical,
+        "the variance of the prediction overflows under these distributions"
+    );
+    Ok(())
+}
+
 impl Indices {
     /// Turns parts of the variance into shares that obey what the true ones do: 0 <= main <=
     /// Shapley <= total <= 1, and sum(main) <= sum(Shapley) = 1 <= sum(total). No value moves by
     /// more than the error of integration. A variance at or below `rounding` is no variance.
     pub(super) fn into_shares(mut self, rounding: f64) -> Result<Self> {
-        ensure!(
-            self.variance.is_finite(),
-            Numerical,
-            "the variance of the prediction overflows under these distributions"
-        );
+        check_variance(self.variance)?;
         let estimates = Vec::from_iter(self.shares().map(|part| part / self.variance));
         let sum = |values: &[f64]| values.iter().sum::<f64>();
         let order = |main: &mut [f64], total: &mut [f64], scale: f64| {

@@ -17,7 +17,9 @@ mod overall;
 mod reduction;
 mod sampling;
 
+use crate::inputs::sequence::MAX_POINTS;
 use crate::inputs::{Distribution, Stated};
+use crate::numeric::statistics::student_bound;
 pub use analysis::{Analysis, OutputAnalysis, analyse};
 pub use curves::{analyse_curves, curve_effects};
 pub use effects::{Curve, Effects, OutputEffects, effects};
@@ -25,10 +27,20 @@ pub use indices::{Indices, pairs};
 pub use inputs::doubts_about;
 pub use intervals::{Interval, Intervals};
 pub use overall::Overall;
-use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// How the integrals are computed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum Route {
     /// Exactly if the model allows it, and otherwise by sampling.
     #[default]
@@ -100,11 +112,15 @@ impl Settings {
         (0..inputs).map(|k| vec![k]).chain(groups).collect()
     }
 
+    /// The Sobol points in each of so many replicates, if `samples` says.
+    fn stated_points(&self, replicates: usize) -> Option<usize> {
+        self.samples.map(|samples| samples.div_ceil(replicates).next_power_of_two().min(MAX_POINTS))
+    }
+
     /// The posterior standard deviations on each side of an interval. The posterior takes the
     /// hyperparameters as known, but the runs fix its scale for any one integral only loosely, so
     /// errors follow Student's t with few degrees of freedom.
     pub fn critical_value(&self) -> f64 {
-        let errors = StudentsT::new(0.0, 1.0, 4.0).expect("the parameters are valid");
-        errors.inverse_cdf(0.5 + 0.5 * self.level)
+        student_bound(4.0, self.level)
     }
 }

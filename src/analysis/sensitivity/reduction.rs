@@ -16,6 +16,7 @@ use crate::numeric::simd::{add_scaled, dot};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+/// The random curves of each input. They bound the size of its basis.
 const SKETCHES: usize = 24;
 /// The sketches that must be left over, to test a basis that they had no part in.
 const SPARE: usize = 8;

@@ -13,25 +13,33 @@ use crate::curves::Curves;
 use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::inputs::Distribution;
-use crate::inputs::sequence::{MAX_POINTS, Sequence, difference, hybrids, power_of_two};
+use crate::inputs::sequence::{Sequence, difference, hybrids, power_of_two};
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::simd::{add_scaled, dot};
 use ndarray::{Array2, Axis, aview1};
 use std::ops::Range;
 
 /// Independent scramblings, whose spread gives the error.
-const REPLICATES: usize = 16;
+pub const REPLICATES: usize = 16;
 /// The 97.5% point of Student's t with one degree of freedom fewer than the replicates.
-const STUDENT: f64 = 2.131;
+pub const STUDENT: f64 = 2.131;
 
 /// The default points in one replicate double within these limits, as far as [`WORK`] allows...
 const DEFAULT_POINTS: (usize, usize) = (64, 2048);
 /// ...until the error is under this.
 const ENOUGH: f64 = 1e-4;
 /// The operations that the default sample aims at.
-const WORK: f64 = 4e10;
+pub const WORK: f64 = 4e10;
 /// The coordinates that are held at one time. Models of many runs are faster on large batches.
-const BATCH: usize = 1 << 21;
+pub const BATCH: usize = 1 << 21;
+
+/// The random order in which the inputs of a point move from A to B. It takes the dimensions of
+/// the sequence that follow those of A and B.
+pub fn shapley_order(sequence: Sequence, point: usize, inputs: usize) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..inputs);
+    order.sort_by_cached_key(|&k| sequence.unit(point, 2 * inputs + k).to_bits());
+    order
+}
 
 /// The points at which an emulator is wanted, and the estimates that its values there give.
 pub struct Sampler<'a> {
@@ -101,18 +109,7 @@ impl<'a> Sampler<'a> {
         2 + 2 * self.sets.len() + if self.settings.shapley { self.laws.len() } else { 0 }
     }
 
-    /// For each point, the order in which its inputs move from A to B; none without Shapley
-    /// effects.
-    fn orders(&self, sequence: Sequence, points: Range<usize>) -> Vec<Vec<usize>> {
-        let order_of = |point| {
-            let mut order: Vec<usize> = (0..self.laws.len()).collect();
-            order.sort_by_cached_key(|&k| sequence.unit(point, 2 * self.laws.len() + k).to_bits());
-            order
-        };
-        points.filter(|_| self.settings.shapley).map(order_of).collect()
-    }
-
-    /// All the points that some base points lead to, and their [`Self::orders`].
+    /// All the points that some base points lead to, and any [`shapley_order`] of each.
     fn batch(
         &self,
         sequence: Sequence,
@@ -120,7 +117,8 @@ impl<'a> Sampler<'a> {
     ) -> Result<(Array2<f64>, Vec<Vec<usize>>)> {
         let (count, inputs) = (points.len(), self.laws.len());
         let halves = sequence.draw_two(self.laws, points.clone())?;
-        let orders = self.orders(sequence, points);
+        let walks = points.filter(|_| self.settings.shapley);
+        let orders = Vec::from_iter(walks.map(|point| shapley_order(sequence, point, inputs)));
         let mut batch = hybrids(&halves, &self.sets, 0..count)?;
         let mut walker = halves[0].clone();
         for step in (0..inputs).filter(|_| self.settings.shapley) {
@@ -269,12 +267,9 @@ pub fn sampled_indices(
     settings: &Settings,
     exec: &Exec,
 ) -> Result<Indices> {
-    let sets = settings.sets(laws.len());
     let work_of = |means: usize| emulator.mean_work() * (REPLICATES * means) as f64;
-    let (mut points, most) = match settings.samples {
-        Some(samples) => {
-            [samples.div_ceil(REPLICATES).next_power_of_two().min(MAX_POINTS); 2].into()
-        }
+    let (mut points, most) = match settings.stated_points(REPLICATES) {
+        Some(points) => (points, points),
         None => {
             (DEFAULT_POINTS.0, power_of_two(WORK / work_of(2 + 2 * laws.len()), DEFAULT_POINTS))
         }
@@ -282,7 +277,7 @@ pub fn sampled_indices(
     let medians: Vec<f64> = laws.iter().map(|law| law.quantile(0.5)).collect();
     let origin = emulator.means(exec, aview1(&medians).insert_axis(Axis(0)))?[0];
     let control = Control::new(emulator, laws, settings, exec)?;
-    let sampler = Sampler { emulator, laws, settings, sets, origin, control, exec };
+    let sampler = Sampler { origin, control, ..Sampler::plain(emulator, laws, settings, exec) };
     exec.plan(work_of(most * sampler.variants()));
     let (mut replicates, mut done) = (vec![[sampler.zeros(), sampler.zeros()]; REPLICATES], 0);
     loop {
@@ -316,12 +311,9 @@ pub fn sampled_curve_indices(
     let first = Sampler::plain(&emulators[0], laws, settings, exec);
     let of_outputs = (emulators.len() * (2 * curves.basis.size() + 20)) as f64;
     let each = of_outputs + curves.components.iter().map(Emulator::mean_work).sum::<f64>();
-    let points = match settings.samples {
-        Some(samples) => samples.div_ceil(REPLICATES).next_power_of_two().min(MAX_POINTS),
-        None => {
-            power_of_two(WORK / (each * (REPLICATES * first.variants()) as f64), DEFAULT_POINTS)
-        }
-    };
+    let affordable = WORK / (each * (REPLICATES * first.variants()) as f64);
+    let points =
+        settings.stated_points(REPLICATES).unwrap_or(power_of_two(affordable, DEFAULT_POINTS));
     let mut batches = Vec::new();
     for (replicate, sequence) in (0..REPLICATES).zip(Sequence::replicates(settings.seed)) {
         for block in blocks(points, BATCH.div_ceil(first.variants() * laws.len())) {

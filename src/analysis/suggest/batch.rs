@@ -9,7 +9,7 @@ use crate::analysis::failure::Failures;
 use crate::analysis::propagate::Tail;
 use crate::data::{Columns, Runs};
 use crate::emulator::Emulator;
-use crate::error::{Error, Result, ensure, error, suggest as nearest};
+use crate::error::{Result, did_you_mean, ensure, error};
 use crate::fit::Refit;
 use crate::inputs::{Law, Sequence, Stated};
 use crate::numeric::exec::Exec;
@@ -54,25 +54,6 @@ pub struct Suggestion {
     pub warnings: Vec<String>,
 }
 
-/// The points of an option, with the model's columns. A vector holds one point after another.
-pub fn conform(
-    name: &str,
-    given: &Array2<f64>,
-    runs: &Runs,
-    columns: &Columns,
-) -> Result<Array2<f64>> {
-    let width = columns.input_names.as_ref().map_or(runs.inputs.len(), Vec::len).max(1);
-    let is_vector = given.nrows() == 1 || given.ncols() == 1;
-    let shape = if is_vector && given.len().is_multiple_of(width) {
-        (given.len() / width, width)
-    } else {
-        given.dim()
-    };
-    let table = given.to_shape(shape).expect("the sizes agree");
-    let named = |fault: Error| Error { message: format!("in {name}: {}", fault.message), ..fault };
-    Ok(runs.conform(table.view(), columns).map_err(named)?.into_owned())
-}
-
 /// The emulators of the outputs that have some names, or else of all.
 pub fn named_outputs<'a>(
     emulators: &'a [Emulator],
@@ -81,7 +62,7 @@ pub fn named_outputs<'a>(
     let known = || emulators.iter().map(|emulator| emulator.name());
     let find = |name: &String| {
         emulators.iter().find(|emulator| emulator.name() == name).ok_or_else(|| {
-            error!(Option, "the model has no output named '{name}'{}", nearest(name, known()))
+            error!(Option, "the model has no output named '{name}'{}", did_you_mean(name, known()))
         })
     };
     ensure!(names.is_none_or(|names| !names.is_empty()), Option, "output names no output");
@@ -154,7 +135,7 @@ pub fn suggest(
     let goal = checked_goal(settings)?;
     let none = Array2::zeros((0, runs.inputs.len()));
     let table = |name, given: &Array2<f64>| {
-        if given.is_empty() { Ok(none.clone()) } else { conform(name, given, runs, columns) }
+        if given.is_empty() { Ok(none.clone()) } else { runs.conform_option(name, given, columns) }
     };
     let candidates =
         settings.candidates.as_ref().map(|all| table("candidates", all)).transpose()?;

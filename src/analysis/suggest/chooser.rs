@@ -1,12 +1,16 @@
 //! What every way of choosing runs shares: what is sought, and what has been chosen.
 
-use super::criterion::{Gain, ranking};
+use super::criterion::Gain;
+use super::rounds::settled_sites;
+use super::taken::Taken;
 use crate::analysis::failure::Classifier;
-use crate::error::Result;
-use crate::inputs::distribution::log_normal_cdf;
-use crate::inputs::{Law, Region, Taken};
+use crate::emulator::Emulator;
+use crate::error::{Result, ensure};
+use crate::inputs::normal::normal_log_cdf;
+use crate::inputs::{Law, Region};
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::matrix::try_zeros;
+use crate::numeric::statistics::ranking;
 use crate::surrogate::{Block, Surrogate};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use std::sync::Arc;
@@ -38,7 +42,7 @@ pub struct Choices {
     /// The runs that failed, which are never repeated.
     failed: Array2<f64>,
     /// How many had been chosen when repeats were last allowed.
-    pub reopened: Option<usize>,
+    reopened: Option<usize>,
 }
 
 impl Choices {
@@ -49,9 +53,20 @@ impl Choices {
         Self { points, rows: Vec::new(), taken, failed, reopened: None }
     }
 
-    /// Rules out just some points, and the runs that failed.
-    pub fn rule_out(&mut self, region: &Region, points: ArrayView2<f64>) {
-        self.taken = Taken::new(region, [points.view(), self.failed.view()]);
+    /// Allows repeats once no other point is left, if noise makes them useful.
+    pub fn reopen(&mut self, region: &Region, targets: &[&Emulator], count: usize) -> Result<()> {
+        let done = self.rows.len();
+        ensure!(
+            self.reopened != Some(done)
+                && targets.iter().any(|target| target.surrogate.typical_noise() > 0.0),
+            Input,
+            "{count} runs are asked for, but only {done} of the possible points{} have not been run \
+             and are not pending, and the model has no noise to make a repeat useful",
+            if region.constraints().is_empty() { "" } else { " meet the constraints," }
+        );
+        self.taken = Taken::new(region, [settled_sites(targets, true).view(), self.failed.view()]);
+        self.reopened = Some(done);
+        Ok(())
     }
 
     /// Whether a run may be made at a point.
@@ -91,7 +106,7 @@ pub fn log_successes(
     points: ArrayView2<f64>,
 ) -> Result<Vec<f64>> {
     let Some(classifier) = classifier else { return try_zeros(points.nrows(), 1) };
-    let one = |i: usize| log_normal_cdf(-classifier.score(points.row(i), None)).0;
+    let one = |i: usize| normal_log_cdf(-classifier.score(points.row(i), None)).0;
     let (work, parts) = (classifier.work() * points.nrows() as f64, blocks(points.nrows(), 64));
     Ok(exec.map(work, parts, |rows| Ok(Vec::from_iter(rows.map(one))))?.concat())
 }

@@ -4,7 +4,6 @@
 //! changes every covariance by a matrix of rank one, so a whole batch needs no other algebra.
 
 use super::chooser::{CAUTION, Choices, Chooser, log_successes, moments};
-use super::criterion::ranking;
 use super::rounds::{Meter, tell};
 use crate::emulator::Emulator;
 use crate::error::Result;
@@ -12,6 +11,7 @@ use crate::inputs::Sequence;
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::{add_scaled, dot};
+use crate::numeric::statistics::ranking;
 use crate::surrogate::{Joint, Surrogate};
 use ndarray::{Array2, ArrayView2, Axis};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};

@@ -8,8 +8,9 @@ mod optimum;
 mod reference;
 mod rounds;
 mod space;
+mod taken;
 
-pub use batch::{Basis, MAX_TARGETS, Suggestion, conform, named_outputs, suggest};
+pub use batch::{Basis, MAX_TARGETS, Suggestion, named_outputs, suggest};
 use ndarray::Array2;
 pub use optimum::{Aim, Outlook, Record};
 pub use rounds::Meter;

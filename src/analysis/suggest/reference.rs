@@ -6,11 +6,12 @@
 //! misclassified grows with the sd along the contour.
 
 use super::chooser::{Chooser, moments};
-use super::criterion::{Gain, ranking};
+use super::criterion::Gain;
 use crate::analysis::propagate::doubtful_points;
 use crate::data::zeros;
 use crate::error::Result;
 use crate::inputs::Sequence;
+use crate::numeric::statistics::ranking;
 use crate::surrogate::{Block, Gradients, Surrogate};
 use ndarray::{Array2, ArrayViewMut1, Axis};
 

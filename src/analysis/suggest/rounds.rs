@@ -1,9 +1,7 @@
-//! What the rounds of any batch share: telling the models of earlier choices, repeats, and progress.
+//! What the rounds of any batch share: telling the models of earlier choices, and progress.
 
-use super::chooser::Choices;
 use crate::emulator::Emulator;
-use crate::error::{Result, ensure};
-use crate::inputs::Region;
+use crate::error::Result;
 use crate::numeric::exec::Exec;
 use crate::surrogate::Surrogate;
 use ndarray::{Array2, ArrayView2, Axis};
@@ -17,6 +15,7 @@ pub struct Meter<'a> {
 }
 
 impl<'a> Meter<'a> {
+    /// The units of progress in a batch, which [`Exec`] counts in whole numbers.
     const WHOLE: f64 = 1e9;
 
     /// Nothing is done yet.
@@ -68,22 +67,4 @@ pub(super) fn tell<'a>(
         *told = (0..models.len()).map(tell).collect::<Result<_>>()?;
     }
     Ok(if told.is_empty() { models.into() } else { told.iter().map(|own| &**own).collect() })
-}
-
-impl Choices {
-    /// Allows repeats once no other point is left, if noise makes them useful.
-    pub fn reopen(&mut self, region: &Region, targets: &[&Emulator], count: usize) -> Result<()> {
-        let done = self.rows.len();
-        ensure!(
-            self.reopened != Some(done)
-                && targets.iter().any(|target| target.surrogate.typical_noise() > 0.0),
-            Input,
-            "{count} runs are asked for, but only {done} of the possible points{} have not been run \
-             and are not pending, and the model has no noise to make a repeat useful",
-            if region.constraints().is_empty() { "" } else { " meet the constraints," }
-        );
-        self.rule_out(region, settled_sites(targets, true).view());
-        self.reopened = Some(done);
-        Ok(())
-    }
 }

@@ -18,6 +18,7 @@ use crate::numeric::simd::dot;
 pub use likelihood::{Coordinate, Evaluated};
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use pair::Pair;
+pub use pair::in_square;
 pub use pair::{SMOOTH, Values};
 use std::ops::Range;
 

@@ -13,7 +13,7 @@ pub type Values = SmallVec<[f64; 32]>;
 pub const SMOOTH: [Profile; 3] = [Profile::Gaussian, Profile::Matern72, Profile::Matern52];
 
 /// A smooth profile as a function of the squared distance, and its first three derivatives.
-fn in_square(profile: Profile, square: f64) -> [f64; 4] {
+pub fn in_square(profile: Profile, square: f64) -> [f64; 4] {
     let matern = |rate: f64| {
         let h = (rate * square).sqrt().min(700.0);
         (h, (-h).exp(), rate / 2.0)

@@ -3,7 +3,7 @@
 use super::super::{Curve, Effects, OutputEffects, Settings, effects};
 use crate::curves::Curves;
 use crate::error::Result;
-use crate::inputs::sequence::{MAX_POINTS, Sequence, hold, power_of_two};
+use crate::inputs::sequence::{Sequence, hold, power_of_two};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::try_zeros;
 use crate::numeric::simd::add_scaled;
@@ -57,7 +57,7 @@ fn average(curves: &Curves, all: &mut Effects, settings: &Settings, exec: &Exec)
     let outputs = all.outputs.len();
     let of_scores: f64 = curves.components.iter().map(|one| one.mean_work()).sum();
     let each = (of_scores + (outputs * (curves.basis.size() + 20)) as f64) * cells.len() as f64;
-    let chosen = settings.samples.map(|samples| samples.next_power_of_two().min(MAX_POINTS));
+    let chosen = settings.stated_points(1);
     let count = chosen.unwrap_or(power_of_two(WORK / each, (64, 1024)));
     let common = Sequence::new(settings.seed).draw(&all.laws, 0..count, 0)?;
     let means = exec.map(each * count as f64, cells, |cell| {

@@ -20,20 +20,7 @@ pub fn analyse_curves(
     settings: &Settings,
     exec: &Exec,
 ) -> Result<Analysis> {
-    // Every setting is named, so that a new one cannot be passed over here unnoticed.
-    let Settings {
-        route,
-        intervals,
-        distributions: _,
-        correlation: _,
-        groups: _,
-        second_order: _,
-        shapley: _,
-        samples: _,
-        seed: _,
-        grid: _,
-        level: _,
-    } = *settings;
+    let Settings { route, intervals, .. } = *settings;
     let (laws, warnings) = prepare(&curves.runs, settings)?;
     emulators.iter().try_for_each(check_scale)?;
     let exact = if route == Route::Sampling {

@@ -7,7 +7,7 @@
 use super::worth::{Chance, Local, Worth};
 use crate::error::Result;
 use crate::inputs::Region;
-use crate::inputs::distribution::log_normal_cdf;
+use crate::inputs::normal::normal_log_cdf;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::optimize::{Bound, Objective, Patience, Secant, minimize};
 use crate::numeric::simd::{add_scaled, dot};
@@ -61,7 +61,7 @@ impl Objective for Climb<'_> {
             local.gradient[k] *= chain;
             local.chances.iter_mut().for_each(|chance| chance.slopes[k] *= chain);
         }
-        let chances = local.chances.iter().map(|one| one.power * log_normal_cdf(one.z).0);
+        let chances = local.chances.iter().map(|one| one.power * normal_log_cdf(one.z).0);
         let score = local.gain + chances.sum::<f64>();
         self.latest = Some(local);
         Ok(score.is_finite().then_some(-score))
@@ -69,7 +69,7 @@ impl Objective for Climb<'_> {
 
     fn model(&mut self, u: &[f64]) -> Result<(Vec<f64>, Matrix)> {
         let local = self.latest.take().expect("the point has been valued");
-        let rates = Vec::from_iter(local.chances.iter().map(|one| log_normal_cdf(one.z).1));
+        let rates = Vec::from_iter(local.chances.iter().map(|one| normal_log_cdf(one.z).1));
         let now = gradient(&local, &rates);
         let mut learnt = match self.learnt.take() {
             Some(learnt) => learnt,

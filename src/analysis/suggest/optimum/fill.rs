@@ -24,20 +24,18 @@ const SMALL: f64 = 1e-5;
 impl Search<'_> {
     /// How many times over the runs near a point would show a slope. Many more there, as under noise
     /// or at a kink, gain little however much they promise.
-    fn crowding(&self, peak: &Peak, others: ArrayView2<f64>) -> usize {
+    fn crowding(&self, peak: &Peak, to_started: &[f64]) -> usize {
         /// The root mean square distance in the cube that is near.
         const NEAR: f64 = 0.03;
-        let (region, inputs) = (self.region, self.region.inputs());
-        let place = region.coordinates(peak.point.view().insert_axis(Axis(0)));
-        let is_near = |x: &ndarray::ArrayView1<f64>| {
-            let other = region.coordinates(x.view().insert_axis(Axis(0)));
-            region.distance(place.row(0), other.row(0)) < NEAR * (inputs as f64).sqrt()
-        };
+        /// The most runs that are counted.
+        const COUNTED: usize = 500;
+        let inputs = self.region.inputs();
+        let runs = self.runs.x.slice(s![..;self.runs.x.nrows().div_ceil(COUNTED), ..]);
+        let to_runs = self.region.distances(peak.point.view(), runs);
+        let is_near = |&&distance: &&f64| distance < NEAR * (inputs as f64).sqrt();
+        let near = to_runs.iter().chain(to_started).filter(is_near).count();
         // Runs that are only dense everywhere make no crowd.
-        let all = self.runs.x.slice(s![..;self.runs.x.nrows().div_ceil(500), ..]);
-        let share = all.nrows() as f64 * (4.0 * NEAR).powi(inputs as i32);
-        let near =
-            all.outer_iter().filter(is_near).count() + others.outer_iter().filter(is_near).count();
+        let share = runs.nrows() as f64 * (4.0 * NEAR).powi(inputs as i32);
         near.saturating_sub(share as usize) / (inputs + 2)
     }
 
@@ -57,18 +55,19 @@ impl Search<'_> {
     }
 
     /// Once in how many runs a peak is pursued, given the log of a `whole` gain.
-    fn period(&self, peak: &Peak, whole: f64, others: ArrayView2<f64>) -> usize {
-        /// The distance in the cube within which a run would only repeat one that has been started.
+    fn period(&self, peak: &Peak, whole: f64, started: ArrayView2<f64>) -> usize {
+        /// The distance in the cube within which a run adds little to one that has been started.
+        /// It is still allowed, unlike a repeat, so it is made where nothing else is found.
         const SAME: f64 = 1e-3;
+        /// The log to base 2 of a period that no search lasts for.
         const NEVER: usize = 20;
-        let place = self.region.coordinates(peak.point.view().insert_axis(Axis(0)));
-        let is_same = |other| self.region.distance(place.row(0), other) < SAME;
-        let started = self.region.coordinates(others);
-        if started.outer_iter().any(is_same) {
+        let to_started = self.region.distances(peak.point.view(), started);
+        if to_started.iter().any(|&distance| distance < SAME) {
             return 1 << NEVER;
         }
         // The runs of a front are meant to lie close together.
-        let crowding = if self.objectives().len() == 1 { self.crowding(peak, others) } else { 0 };
+        let crowding =
+            if self.objectives().len() == 1 { self.crowding(peak, &to_started) } else { 0 };
         let decades = (SMALL.ln() + whole - peak.score) / std::f64::consts::LN_10;
         1 << (decades.ceil() as usize).clamp((crowding / 2).min(2), NEVER)
     }

@@ -7,7 +7,7 @@
 
 use super::front::Boxes;
 use super::targets::Target;
-use crate::analysis::suggest::criterion::log_improvement;
+use crate::inputs::normal::log_improvement;
 
 /// The log of a quantity, and the derivatives of that log in a mean and an sd.
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@ use crate::analysis::failure::Classifier;
 use crate::data::Runs;
 use crate::error::Result;
 use crate::inputs::Region;
-use crate::inputs::distribution::normal_cdf;
+use crate::inputs::normal::normal_cdf;
 use crate::numeric::exec::Exec;
 use crate::surrogate::Surrogate;
 pub use aims::{Aim, aims};
@@ -161,8 +161,8 @@ impl<'a> Search<'a> {
     }
 
     /// Starts the batch beside any run that the fit set aside for being too good, as the first in
-    /// a narrow well is.
-    /// If the new run bears it out, both count. A value that several runs share is a sentinel.
+    /// a narrow well is. If the new run bears it out, both count. A value that several runs share
+    /// is a sentinel.
     fn check_set_aside(&self, record: &Record, count: usize, choices: &mut Choices) {
         /// The step, as a share of the way to the best of the other runs.
         const STEP: f64 = 1e-3;

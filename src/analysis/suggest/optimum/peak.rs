@@ -4,9 +4,9 @@ use super::Search;
 use super::climb::climb;
 use super::worth::Worth;
 use crate::analysis::suggest::chooser::Choices;
-use crate::analysis::suggest::criterion::ranking;
 use crate::error::Result;
 use crate::inputs::Sequence;
+use crate::numeric::statistics::ranking;
 use ndarray::{Array1, Array2, Axis};
 
 /// The quasi-random points that are scored before any is polished.
@@ -100,6 +100,7 @@ impl Worth<'_> {
         (candidates, ceilings): (&Array2<f64>, &mut Vec<f64>),
         choices: &Choices,
     ) -> Result<Option<Peak>> {
+        /// The candidates that are scored together, before the ceilings are looked at again.
         const BLOCK: usize = 2048;
         ceilings.resize(candidates.nrows(), f64::INFINITY);
         let mut best: Option<(usize, f64)> = None;

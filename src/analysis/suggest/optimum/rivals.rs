@@ -10,7 +10,7 @@ use crate::analysis::suggest::chooser::Choices;
 use crate::error::Result;
 use crate::inputs::Sequence;
 use crate::surrogate::Surrogate;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, s};
 
 /// The best runs among which the leaders of basins are sought, and the most leaders that are tried.
 const LEADING: usize = 256;
@@ -24,6 +24,7 @@ impl Search<'_> {
     /// Whether the means put a hill, or ground that is not feasible, between a point with a value
     /// and a better one (the hill-valley test of Ursem 1999).
     fn is_parted(&self, (point, value): (&Array1<f64>, f64), better: &Array1<f64>) -> Result<bool> {
+        /// The pieces that the line between the two is cut into.
         const STEPS: usize = 6;
         let mut path = Array2::zeros((STEPS - 1, point.len()));
         for ((i, k), x) in path.indexed_iter_mut() {
@@ -73,13 +74,12 @@ impl Search<'_> {
             });
             region.settle(start.view_mut());
             let point = worth.polish(start, choices)?;
-            let place = region.coordinates(point.view().insert_axis(Axis(0)));
-            let to = |j: usize| region.distance(place.row(0), places.row(j));
+            let to = region.distances(point.view(), points.slice(s![..=i, ..]));
             let (target, lag) = (&self.targets[0], values[0] - values[i]);
             let own = target.aim.sign * values[i];
             let unit = (lag + 1e-3 * target.spread).ln() + target.log_slope(own, own);
             let score = worth.scores(point.view().insert_axis(Axis(0)))?[0] - unit;
-            let is_own = (0..i).all(|j| to(j) > to(i))
+            let is_own = (0..i).all(|j| to[j] > to[i])
                 && choices.allows(region, point.view())
                 && self.is_safe(point.view())?;
             if is_own && score > best.as_ref().map_or(WORTHWHILE.ln(), |best| best.score) {

@@ -4,9 +4,9 @@ use super::Search;
 use super::front::undominated;
 use super::improvement::Improvement;
 use super::targets::Target;
-use crate::analysis::suggest::criterion::ranking;
 use crate::error::Result;
 use crate::gp::noise::Noise;
+use crate::numeric::statistics::{range, ranking};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 /// The best runs whose means are worked out. The others cannot lead.
@@ -137,6 +137,7 @@ impl Standing {
 
     /// The points near which the worth may peak sharply: the front, or the best few.
     pub fn centres(&self, search: &Search) -> Array2<f64> {
+        /// The best runs that count, with one objective.
         const FEW: usize = 4;
         if search.objectives().len() == 1 {
             self.ranked(FEW).0
@@ -158,8 +159,7 @@ impl Standing {
             if values.is_empty() {
                 values.extend(runs.iter().map(|value| sign * value));
             }
-            let (low, high) =
-                values.iter().fold((f64::MAX, f64::MIN), |(a, b), &v| (a.min(v), b.max(v)));
+            let [low, high] = range(values);
             let bound = sign * target.bounds[usize::from(sign < 0.0)];
             let own = low - 0.1 * (high - low).max(target.spread);
             reference.push(if bound.abs() < 1e6 { bound } else { own.max(bound) });

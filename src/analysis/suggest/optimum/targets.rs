@@ -93,6 +93,7 @@ impl Target<'_> {
 /// One row at each of some sites that are well apart, so that the runs which crowd about an optimum
 /// count once.
 fn spread_rows(runs: &Runs) -> Vec<usize> {
+    /// The most rows, which are ample for a median.
     const MOST: usize = 200;
     /// The share of its range by which some input must differ.
     const APART: f64 = 0.1;
@@ -114,7 +115,7 @@ fn spread_rows(runs: &Runs) -> Vec<usize> {
     kept
 }
 
-/// The rising values of some rows, without NaN.
+/// Values in rising order, without NaN.
 fn sorted(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
     let mut values = Vec::from_iter(values.into_iter().filter(|value| !value.is_nan()));
     values.sort_by(f64::total_cmp);

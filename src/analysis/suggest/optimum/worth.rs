@@ -6,7 +6,7 @@ use super::improvement::Improvement;
 use crate::analysis::suggest::chooser::moments;
 use crate::data::zeros;
 use crate::error::Result;
-use crate::inputs::distribution::log_normal_cdf;
+use crate::inputs::normal::normal_log_cdf;
 use crate::numeric::exec::blocks;
 use crate::numeric::simd::add_scaled;
 use crate::surrogate::{Block, Gradients, Surrogate};
@@ -86,7 +86,7 @@ impl Worth<'_> {
         let part = |i: usize| {
             let own = Vec::from_iter(each.iter().map(|all| all[i]));
             let inside = |&(j, side, bound): &(usize, f64, f64)| {
-                log_normal_cdf(side * (bound - own[j].0) / self.trusted(j, own[j].1, 0.0).0).0
+                normal_log_cdf(side * (bound - own[j].0) / self.trusted(j, own[j].1, 0.0).0).0
             };
             [self.gain(points.row(i), &own, 0.0).0, search.limits.iter().map(inside).sum()]
         };
