@@ -30,7 +30,7 @@ pub fn not_ruled_out(
 ) -> Result<f64> {
     let (size, sequence) = (likelihood.law.len(), Sequence::new(seed));
     let (near, mut random) =
-        (posterior.marginal(size, &WIDER), Xoshiro256PlusPlus::seed_from_u64(seed));
+        (posterior.marginal(size, &WIDER)?, Xoshiro256PlusPlus::seed_from_u64(seed));
     let point = |i: usize| match i < POINTS[0] {
         true => (0..size).map(|k| normal_quantile(sequence.unit(i, k))).collect(),
         false => near.draw(&mut random),

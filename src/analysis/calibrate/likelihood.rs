@@ -14,15 +14,16 @@ use crate::data::{Input, zeros};
 use crate::error::{Result, ensure};
 use crate::inputs::Law;
 use crate::numeric::exec::Exec;
-use crate::numeric::linalg::{Cholesky, add_product};
+use crate::numeric::linalg::{Cholesky, STRIP, add_product};
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::{add_scaled, dot};
 use ndarray::{Array2, ArrayView2, s};
 
 /// The greatest order of the covariance of the reduced measurements.
 pub const MAX_ORDER: usize = 2000;
-/// The points that are predicted in one task, if they are of more than one particle.
-const BATCH: usize = 96;
+/// The points that are predicted in one task, if they are of more than one particle: enough for
+/// the kernels to take a vector of points at a time, while the fewest chains still make four tasks.
+const BATCH: usize = 5 * STRIP;
 
 /// Some channels, ready to be predicted.
 pub struct Reading {
@@ -175,7 +176,7 @@ impl<'a> Likelihood<'a> {
         task: impl Fn(&Exec, &Particle) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let (size, sites) = (places.points.nrows(), self.data.sites.nrows());
-        let batches = particles.chunks((BATCH / size).clamp(1, BATCH / 2));
+        let batches = particles.chunks((BATCH / size).max(1));
         let found = exec.map(self.work(size) * particles.len() as f64, batches, |batch| {
             let (inputs, mut points) =
                 (self.inputs(batch)?, zeros(batch.len() * size, places.points.ncols())?);

@@ -4,6 +4,7 @@
 //! model). The emulator stays as it was fitted. `docs/calibration.md` gives the method.
 
 mod channels;
+mod components;
 mod doubts;
 mod errors;
 mod history;

@@ -191,10 +191,11 @@ impl Sampler {
     }
 
     /// For each side, the mixture that fits the other.
-    fn proposals(&self) -> [Proposal; 2] {
-        [1, 0].map(|other| {
-            Proposal::fit(&Vec::from_iter(self.side(other).map(|(state, w)| (&state.z[..], *w))))
-        })
+    fn proposals(&self) -> Result<[Proposal; 2]> {
+        let fit = |side: usize| {
+            Proposal::fit(&Vec::from_iter(self.side(side).map(|(state, w)| (&state.z[..], *w))))
+        };
+        Ok([fit(1)?, fit(0)?])
     }
 
     /// So many states, half from each side by systematic resampling, in random order.
@@ -281,7 +282,7 @@ impl Sampler {
     }
 
     fn rejuvenate(&mut self, likelihood: LogLikelihood) -> Result<()> {
-        let proposals = self.proposals();
+        let proposals = self.proposals()?;
         let starts = self.resample(self.chains(components(&proposals)));
         let mut worst = 1.0;
         self.run(likelihood, (&proposals, &mut starts.clone()), |steps, chains| {
@@ -296,7 +297,7 @@ impl Sampler {
 
     /// Draws so many states, each the end of a chain that has forgotten its start if it could.
     pub fn draw(&mut self, likelihood: LogLikelihood, count: usize) -> Result<Draws> {
-        let mut proposals = self.proposals();
+        let mut proposals = self.proposals()?;
         let least = self.chains(components(&proposals)).max(2 * self.fewest);
         let starts = self.resample(count.max(least));
         let (mut states, mut memory, mut taken) = (starts.clone(), 1.0, 0);
@@ -312,7 +313,7 @@ impl Sampler {
                 memory = memories(&starts, chains).into_iter().fold(0.0, f64::max);
                 steps >= REFIT || is_over(taken, memory)
             })?;
-            proposals = self.proposals();
+            proposals = self.proposals()?;
         }
         states.truncate(count);
         let effective = (memory * memory * self.variance + 1.0 / count as f64).recip();
