@@ -14,7 +14,7 @@ from gpemu._library import Matrix, library
 
 def least_times(*calls: Callable[[], object], number: int) -> list[float]:
     """The least time of each call, in microseconds, over rounds in which they take turns."""
-    rounds = [[timeit.timeit(call, number=number) for call in calls] for _ in range(15)]
+    rounds = [[timeit.timeit(call, number=number) for call in calls] for _ in range(50)]
     return list(1e6 * np.min(rounds, axis=0) / number)
 
 
@@ -48,7 +48,8 @@ def main() -> None:
             compare(model, f"  one point, {form}", given, x[-1:], 1000)
         compare(model, "  10,000, array", x, x, 3)
         compare(model, "  10,000, frame", frame, frame.to_numpy(), 3)
-        compare(model, "  10,000, reordered", frame[names[::-1]], frame.to_numpy(), 3)
+        compare(model, "  10,000, reordered", frame[list("cabdfehg")], frame.to_numpy(), 3)
+        compare(model, "  10,000, extra columns", frame.assign(run="a"), frame.to_numpy(), 3)
     print(f"ctypes itself: {least_times(library.gp_version, number=10_000)[0]:.2f} µs a call")
 
 

@@ -69,6 +69,9 @@ pack <- function(table, role, known = NULL) {
     return(list(values = table, options = options))
   }
   if (is.matrix(table)) table <- columns_of(table)
+  # In new points, a single value fills its column.
+  single <- lengths(table) == 1L & role == "input" & !is.null(known)
+  if (!all(single)) table[single] <- lapply(table[single], rep, max(lengths(table)))
   rows <- unique(lengths(table, use.names = FALSE))
   if (length(rows) > 1L) fail("the ", role, "s differ in length: ", toString(rows))
   for (k in seq_along(table)) {

@@ -90,7 +90,8 @@ draw_panel <- function(figure, panel, notes, theirs) {
   if (any(keyed)) {
     legend(
       "bottomright", paste0(figure$layer_label[layers][keyed], "  "),
-      pch = symbols_of[kinds[keyed]], lty = as.integer(!kinds[keyed] %in% names(symbols_of)), lwd = 2, pt.lwd = 1,
+      pch = symbols_of[kinds[keyed]], lty = (!kinds[keyed] %in% names(symbols_of)) + (kinds[keyed] == "dashes"),
+      lwd = 2, pt.lwd = 1,
       col = unlist(lapply(styles[keyed], function(style) style$col[1L])), pt.cex = 1.4, cex = 0.85, seg.len = 1,
       x.intersp = 0.5, bty = "n", horiz = TRUE, inset = c(0, 1), xpd = TRUE
     )

@@ -21,7 +21,13 @@ gp_fit.default <- function(x, y, ...) {
   if (inherits(y, "formula")) {
     return(gp_fit.formula(y, x, ...))
   }
-  fit_tables(list(table = as_table(x, "x")), list(table = as_table(y, "y")), ...)
+  x <- as_table(x, "x")
+  if (is.character(y) && length(y) && all(y %in% column_names(x))) {
+    x <- columns_of(x)
+    check_distinct(names(x), "columns")
+    return(fit_tables(list(table = x[setdiff(names(x), y)]), list(table = x[y]), ...))
+  }
+  fit_tables(list(table = x), list(table = as_table(y, "y")), ...)
 }
 
 fit_tables <- function(input, output, ..., inputs = NULL) {
@@ -40,8 +46,32 @@ fit_tables <- function(input, output, ..., inputs = NULL) {
     own <- distribution_options(inputs, list(names = names, levels = levels, derived = input$derived), tails = TRUE)
     options <- with_correlation(options, names)
   }
-  options <- in_order(options, lapply(list(input$table, output$table), column_names))
+  axes <- lapply(list(input$table, output$table), column_names)
+  options <- in_order(with_gradients(options, axes[[1L]], axes[[2L]]), axes)
   new_model(invoke("fit", x = x, y = y, options = options, own = own), sides)
+}
+
+# Gradients as a matrix with the outputs side by side. They may come as gp_gradient() gives them, as a list
+# with a table for each output, or as columns that are named by input, where one that is left out is unknown.
+with_gradients <- function(options, inputs, outputs) {
+  of_output <- function(slopes) {
+    is_row <- is.atomic(slopes) && is.null(dim(slopes)) && any(names(slopes) %in% inputs)
+    slopes <- if (is_row) t(slopes) else if (is.list(slopes)) do.call(cbind, slopes) else slopes
+    names <- colnames(slopes)
+    # Repeated names are those of several outputs.
+    if (!any(names %in% inputs) || anyDuplicated(names) && identical(names, rep_len(inputs, length(names)))) {
+      return(unname(slopes))
+    }
+    check_distinct(names, "columns of gradients")
+    if (!all(inputs %in% names)) locate(names, inputs, "input")
+    unname(slopes[, match(inputs, names), drop = FALSE])
+  }
+  given <- options[["gradients"]]
+  if (length(dim(given)) == 3L) given <- asplit(given, 3L)
+  parts <- if (is.list(given) && all(lengths(lapply(given, dim)) == 2L)) given else list(given)
+  if (has_names(parts) && setequal(names(parts), outputs)) parts <- parts[outputs]
+  if (length(given)) options$gradients <- Reduce(cbind, lapply(parts, of_output))
+  options
 }
 
 # Options that are labelled by one of `axes`, the names of the inputs or outputs, are put in its order.
@@ -56,6 +86,7 @@ in_order <- function(options, axes) {
       }
       seq_len(count)
     }
+    if (is.data.frame(value)) value <- as.matrix(value)
     if (is.matrix(value)) {
       value[places(rownames(value), nrow(value)), places(colnames(value), ncol(value)), drop = FALSE]
     } else if (is.numeric(value)) {

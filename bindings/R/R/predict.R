@@ -122,12 +122,12 @@ gp_validate <- function(model, newdata, y = NULL, ...) {
 }
 
 print.gp_validation <- function(x, ...) {
-  if (is.null(x$table)) writeLines(x$summary) else cat(x$table)
+  cat(x$table)
   invisible(x)
 }
 
 as.data.frame.gp_validation <- function(x, row.names = NULL, optional = FALSE, ...) {
-  runs <- seq_len(NROW(x$mean))
+  runs <- if (is.null(x[["rows"]])) seq_len(NROW(x$mean)) else as.integer(x$rows)
   keys <- list(output = rep(x$outputs, each = length(runs)), run = rep(runs, length(x$outputs)))
   keys$fold <- rep(x[["fold"]], length(x$outputs))
   as.data.frame(table_of(c(keys, lapply(x[c("observed", "mean", "sd", "standardized_error")], c))), row.names)

@@ -24,6 +24,7 @@ plot.gp_propagation <- function(x, which = c("distribution", "tail"), output = 1
 # A matrix of correlations that names its inputs may have them in any order, and leave some out.
 with_correlation <- function(options, names) {
   given <- options[["correlation"]]
+  if (is.data.frame(given)) given <- as.matrix(given)
   if (is.matrix(given) && is.numeric(given) && !is.null(colnames(given)) && nrow(given) == ncol(given)) {
     check_distinct(colnames(given), "columns of correlation")
     rows <- if (is.null(rownames(given))) colnames(given) else rownames(given)

@@ -108,6 +108,7 @@ update.gp_model <- function(object, newdata, y = NULL, ...) {
     fail("update() adds the runs in newdata; to change the formula or the options, call gp_fit() again")
   }
   runs <- new_runs(object, newdata, y)
-  options <- in_order(list(...), list(object$input$names, object$output$names))
+  axes <- list(object$input$names, object$output$names)
+  options <- in_order(with_gradients(list(...), axes[[1L]], axes[[2L]]), axes)
   new_model(invoke("update", object, runs$x, runs$y, options = options), object[c("input", "output")])
 }

@@ -61,8 +61,8 @@ Share each output's variance among the inputs, which are independent unless ther
 `correlation`. The report has the Sobol indices `main` and
 `total`, and prints as a ranked table. `second_order`, `shapley` and `intervals` add more if `true`.
 
-`inputs` gives distributions by name or number; the rest are uniform over the runs. Each is
-`(low, high)`, `(kind, parameters...)`, one fixed value, or a vector of equally likely levels.
+`inputs` gives distributions by name or number; the rest keep the model's own. Each is `(low, high)`,
+`(kind, parameters...)`, whole numbers such as `1:4`, one fixed value, or a vector of equally likely levels.
 `groups` names sets of inputs that get indices of their own.
 
 ```julia

@@ -16,10 +16,11 @@ end
 
 """
     calibrate(model, x, y; inputs, measurement_sd, discrepancy, points, options...) -> Report
-    calibrate(model, y; options...) -> Report
+    calibrate(model, data; options...) -> Report
 
 Infer the inputs that explain the measurements `y`, with `missing` or `NaN` for gaps. `x` has a named
 column for each input that was set, and `inputs` gives the others' priors, as in [`sensitivity`](@ref).
+`data` has both as named columns, or is `y` alone.
 `output_grid` gives the times of the columns of `y`, if they are not the model's.
 
 The report has `draws`, `posterior_mean` with `posterior_lower` and `posterior_upper`, `not_ruled_out`, and
@@ -28,9 +29,10 @@ the real system's `prediction` at the settings `points`. Its `input_sample` suit
 """
 function calibrate(model::Model, @nospecialize(x), @nospecialize(y); inputs = (), points = nothing,
                    options...)::Report{:calibration}
-    given, names = keywords(options), isnothing(x) ? Symbol[] : first(columns(x))
+    names = isnothing(x) ? Symbol[] : first(columns(x))
     isnothing(x) || !isempty(names) || refuse(:input, "name the columns of x, which are the inputs that were set")
     set, measured = isnothing(x) ? zeros(0, 0) : settings(model, x, names), output_table(y)
+    given = laid_out(keywords(options), Symbol[], isempty(measured.names) ? model.outputs : measured.names)
     isempty(names) || push!(given, :input_names => names)
     isempty(measured.names) || push!(given, :output_names => measured.names)
     isnothing(points) || push!(given, :points => settings(model, points, names))
@@ -43,4 +45,9 @@ function calibrate(model::Model, @nospecialize(x), @nospecialize(y); inputs = ()
     return replaced(report, :input_sample, NamedTuple{Tuple(model.inputs)}(Tuple(sample)))
 end
 
-calibrate(model::Model, y; options...) = calibrate(model, nothing, y; options...)
+function calibrate(model::Model, @nospecialize(data); options...)::Report{:calibration}
+    names, cells = columns(data)
+    isdisjoint(names, model.outputs) && return calibrate(model, nothing, data; options...)
+    part(wanted) = isdisjoint(names, wanted) ? nothing : (; (n => c for (n, c) in zip(names, cells) if n in wanted)...)
+    return calibrate(model, part(model.inputs), part(model.outputs); options...)
+end

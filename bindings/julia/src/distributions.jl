@@ -36,6 +36,7 @@ function spelled_out(@nospecialize(law), input::Symbol)::Tuple{String,Vector{Vec
     # A tuple of nothing but names is taken for a slip, unless it fixes a level.
     law isa Tuple{Name,Any,Vararg} && (String(law[1]) == "fixed" || !(law isa Tuple{Vararg{Level}})) &&
         return String(law[1]), [listed(item) for item in law[2:end]]
+    law isa AbstractUnitRange{<:Integer} && !isempty(law) && return "integer", [Any[first(law), last(law)]]
     law isa AbstractVector && are_levels(law) && return "sample", [listed(law)]
     # [0, 1] could be a range or two values.
     refuse(:option, "the distribution of '$input' is $(repr(law; context = :limit => true)); write (low, high), " *

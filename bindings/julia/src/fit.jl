@@ -11,6 +11,7 @@ method, `output` names one or several columns of `data`, and the rest are the in
 
 With no options the model is chosen and calibrated automatically. [`GPEmu.options`](@ref) lists them.
 One that has a value for each input or output may name them, as in `length_scales = (a = 1, b = 2)`.
+`gradients` may have columns that are named by input, or the shape that [`predict_gradient`](@ref) gives.
 `inputs` gives distributions as in [`sensitivity`](@ref), which the model keeps as the default of later calls.
 
 ```julia
@@ -25,22 +26,9 @@ function fit(x, y; options...)::Model
     return fit_tables(Table(x, "x"; bools_are_levels = true), output_table(y), keywords(options))
 end
 
-"An option whose values are named by the columns of `x` or `y`, in the order of those columns."
-function in_order(name::Symbol, @nospecialize(value), x::Table, y::Table)
-    order(labels) = get(filter(names -> !isempty(names) && issetequal(names, labels), [x.names, y.names]), 1, :)
-    value isa Labelled && return value[map(order, value.labels)...]
-    value = gathered(value)
-    value isa Union{NamedTuple,AbstractDict} || return value
-    labels, values = columns(value)
-    order(labels) isa Colon &&
-        refuse(:option, "$name has values for $(join(labels, ", ")), but must name every input or every output")
-    return values[indexin(order(labels), labels)]
-end
-
 function fit_tables(x::Table, y::Table, given::Keywords)::Model
-    ordered = Pair{Symbol,Any}[name => in_order(name, value, x, y) for (name, value) in given if name != :inputs]
-    model = with_options(ordered, x, y) do options
-        names = isempty(x.names) ? Symbol.(:x, axes(x.values, 2)) : x.names
+    names = isempty(x.names) ? Symbol.(:x, axes(x.values, 2)) : x.names
+    model = with_options(laid_out(filter(!=(:inputs) ∘ first, given), names, y.names), x, y) do options
         levels = [Symbol.(get(Dict(x.levels), k, String[])) for k in eachindex(names)]
         set_distributions!(options, (; inputs = names, levels), get(Dict(given), :inputs, ()))
         adopt(x.types) do out

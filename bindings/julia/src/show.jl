@@ -72,19 +72,23 @@ function Base.show(io::IO, ::PLAIN, report::Report{:validation})
     hasproperty(report, :kept_together) && print(io, "\n\n", only(report.kept_together))
 end
 
-Base.show(io::IO, ::PLAIN, report::Report{:sensitivity}) = print(io, rstrip(only(report.table)))
-Base.show(io::IO, ::PLAIN, report::Union{Report{:propagation},Report{:calibration}}) =
-    print(io, rstrip(only(report.table)))
+const Tabulated = Union{Report{:sensitivity},Report{:propagation},Report{:calibration},Report{:suggestion}}
 
-function Base.show(io::IO, ::PLAIN, report::Report{:suggestion})
+Base.show(io::IO, ::PLAIN, report::Tabulated) = print(io, rstrip(only(report.table)))
+
+"The suggested runs with what the model expects of them, and then any advice."
+function suggestion_table(report::Report, with_fidelities::Bool)::String
+    shown = length(report.output_names) > FEW_OUTPUTS ? (1:0) : eachindex(report.output_names)
     mean, sd = by_output(report, :mean), by_output(report, :sd)
     rows = map(enumerate(report.points)) do (i, point)
-        expected = figure.(mean[i, :]) .* " ± " .* figure.(sd[i, :])
-        String[[cell isa Float64 ? figure(cell) : string(cell) for cell in point]; expected]
+        cells = with_fidelities ? (point..., report.fidelities[i]) : point
+        expected = [figure(mean[i, o]) * " ± " * figure(sd[i, o]) for o in shown]
+        String[[cell isa Float64 ? figure(cell) : string(cell) for cell in cells]; expected]
     end
-    print(io, "Suggested runs, with the mean ± sd that the model expects:")
-    print_table(io, Vector{String}[[[report.input_names; report.output_names]]; rows])
-    hasproperty(report, :advice) && print(io, "\n\n", only(report.advice))
+    header = [report.input_names; fill("fidelity", Int(with_fidelities)); report.output_names[shown]]
+    title = isempty(shown) ? "Suggested runs:" : "Suggested runs, with the mean ± sd that the model expects:"
+    parts = isempty(rows) ? String[] : [title * sprint(print_table, Vector{String}[[header]; rows])]
+    return join(hasproperty(report, :advice) ? [parts; report.advice] : parts, "\n\n")
 end
 
 function Base.show(io::IO, ::PLAIN, report::Report{:options})

@@ -21,7 +21,7 @@ model = GPEmu.fit(points, map(simulator, points))
 function design(count::Integer, @nospecialize(inputs); options...)::Vector{<:NamedTuple}
     laws = inputs isa Integer ? Pair{Any,Any}[] : keyed_lists(inputs, "inputs")
     width = inputs isa Integer ? checked_count(inputs) : length(laws)
-    given, types = keywords(options), DataType[]
+    given, types = laid_out(keywords(options), Symbol[Symbol(key) for (key, _) in laws], Symbol[]), DataType[]
     any(law -> first(law) isa Name, laws) && push!(given, :input_names => string.(first.(laws)))
     all(((k, (key, _)),) -> key isa Name || key == k, enumerate(laws)) ||
         refuse(:option, "give every input of a design by name, or all of them in order")
@@ -54,14 +54,6 @@ function conformed(model::Model, @nospecialize(x))::Matrix{Float64}
     return values
 end
 
-"A row for each output, from values that name some of them. The others get the `default`."
-function filled_out(model::Model, @nospecialize(given), keyword::String, default::Vector{Float64})
-    given isa Union{NamedTuple,AbstractDict,Pair} || return given
-    rows = Any[default for _ in model.outputs]
-    foreach(((key, value),) -> rows[place(model.outputs, key, "output")] = [value...], keyed(given, keyword))
-    return [row for row in rows]
-end
-
 """
     suggest(model, count = 1; goal, inputs, candidates, pending, options...) -> Report
 
@@ -74,14 +66,12 @@ The report has the `points` as `NamedTuple`s, the `mean` and `sd` there, and any
 
 A search for an optimum takes `output_bounds = (stress = (-Inf, 200),)`, and `goal = :pareto` takes
 `directions = (mass = -1, life = 1)`. Its report has the `best_rows` so far and the `expected_gain`, and
-[`textplot`](@ref) draws it. `input_constraints` has rows of a coefficient for each input, then low and high.
+[`textplot`](@ref) draws it. `input_constraints` has rows such as `(tip = 1, root = -1, high = 0)`, or of
+a coefficient for each input, then low and high.
 """
 function suggest(model::Model, count::Integer = 1; inputs = (), candidates = nothing, pending = nothing,
-                 input_sample = nothing, output = nothing, directions = nothing, output_bounds = nothing,
-                 options...)::Report{:suggestion}
-    given = keywords(options)
-    push!(given, :directions => filled_out(model, directions, "directions", [0.0]))
-    push!(given, :output_bounds => filled_out(model, output_bounds, "output_bounds", [-Inf, Inf]))
+                 input_sample = nothing, output = nothing, options...)::Report{:suggestion}
+    given = laid_out(keywords(options), model.inputs, model.outputs)
     isnothing(input_sample) || push!(given, :input_sample => conformed(model, input_sample))
     isnothing(candidates) || push!(given, :candidates => conformed(model, candidates))
     isnothing(pending) || push!(given, :pending => conformed(model, pending))
@@ -91,7 +81,9 @@ function suggest(model::Model, count::Integer = 1; inputs = (), candidates = not
         @ccall libgpemu.gp_suggest(
             model::Ptr{Cvoid}, checked_count(count)::Csize_t, options::Options, out::Ref{Ptr{Cvoid}})::Int32
     end
-    return replaced(report, :points, named_points(report, model.level_types))
+    report = replaced(report, :points, named_points(report, model.level_types))
+    push!(entries(report), :table => [suggestion_table(report, !isnothing(get(options, :costs, nothing)))])
+    return report
 end
 
 """
@@ -103,7 +95,7 @@ columns. `refit = false` keeps the hyperparameters, which is much quicker.
 """
 function update(model::Model{N}, @nospecialize(x), @nospecialize(y); options...)::Model{N} where {N}
     points, results = input_table(model, x), output_table(y, model.outputs)
-    updated = with_options(keywords(options), points, results) do options
+    updated = with_options(laid_out(keywords(options), model.inputs, model.outputs), points, results) do options
         adopt(model.level_types) do out
             @ccall libgpemu.gp_update(model::Ptr{Cvoid}, points.values::CMatrix, results.values::CMatrix,
                                       options::Options, out::Ref{Ptr{Cvoid}})::Int32

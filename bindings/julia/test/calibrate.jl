@@ -14,6 +14,8 @@ const LINE = fit(LINES, [point.a * point.t + (point.kind == :high) for point in 
     @test occursin("needs no discrepancy", shown(found))
     @test occursin("Share", string(textplot(found)))
     @test occursin("Setting", string(textplot(found; plot = :fit)))
+    together = calibrate(LINE, (; day = :monday, y, x...); inputs = (a = (:normal, 0, 1),), measurement_sd = (y = 0.05,))
+    @test together.draws == found.draws
     refused(() -> calibrate(LINE, (time = [1.0],), [2.0]), :input, "no input 'time'")
 end
 
@@ -22,5 +24,6 @@ end
     model = fit((rate = rates,), exp.(-rates .* grid'); output_grid = grid)
     found = calibrate(model, exp.(-2 .* times); output_grid = times, measurement_sd = 0.002)
     @test found.posterior_mean[:rate] ≈ 2 atol = 0.01
+    @test length(shown(suggest(model))) < 80
     @test only(propagate(model; input_sample = found.draws, output = 21).output_mean) ≈ exp(-2) rtol = 0.01
 end

@@ -86,3 +86,13 @@ end
     model = fit(points, [p.load + (p.metal == :tin) for p in points]; inputs = (; inputs.load, metal = :tin), method = :ml)
     @test sensitivity(model).distributions == ["normal(3, 0.5)", "fixed(tin)"]
 end
+
+@testset "constraints by name, and a range of whole numbers" begin
+    region = (a = (0, 1), ribs = 1:3, b = (0, 1))
+    expected = design(9, region; input_constraints = [1 0 -1 -Inf 0])
+    @test Set(point.ribs for point in expected) == Set(1:3)
+    row = (high = 0, b = -1, a = 1)
+    @test design(9, region; input_constraints = row) == design(9, region; input_constraints = [row]) == expected
+    @test all(point -> point.a <= point.b + 1e-9, suggest(NAMED, 3; input_constraints = [row]).points)
+    refused(() -> design(9, region; input_constraints = (c = 1,)), :input, "no input 'c'")
+end

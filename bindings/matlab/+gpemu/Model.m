@@ -206,17 +206,29 @@ classdef Model
             p = withEntries(gpemu.Propagation(), gpemu_mex('propagate', m.key, varargin{:}));
         end
 
-        function c = calibrate(m, x, y, varargin)
+        function c = calibrate(m, x, varargin)
             %CALIBRATE Infer the inputs that explain some measurements.
             %   C = calibrate(M, X, Y) is a gpemu.Calibration. X has a named column for each input that
             %   was set, or is []. Y has the measurements, with NaN for gaps, or names columns of X.
+            %   C = calibrate(M, DATA) finds both among the named columns of DATA, and ignores others.
             %   Options: 'Distributions' gives the priors, as in sensitivity; 'MeasurementSd';
             %   'Discrepancy'; 'Points' to predict the real system at; 'OutputGrid', the times of Y.
+            isAlone = mod(numel(varargin), 2) == 0;
+            [y, varargin] = gpemu.internal.leading(varargin, []);
+            [~, names] = gpemu.internal.splitColumns(x, 'input', varargin);
+            if isAlone
+                y = names(ismember(names, m.outputs));
+                if isempty(y)
+                    error('gpemu:input', 'give the measurements as Y, or name them as the outputs');
+                end
+            end
             varargin = gpemu.internal.distributions(varargin, m.inputs);
             [y, varargin, taken] = gpemu.internal.encodeOutputs(x, y, varargin);
-            [~, names] = gpemu.internal.splitColumns(x, 'input', varargin);
-            if ~isempty(names)
-                names(taken) = [];
+            names(taken) = [];
+            names(isAlone & ~ismember(names, m.inputs.names)) = [];
+            if isempty(names) && ~isempty(taken)
+                x = [];
+            elseif ~isempty(names)
                 known = struct('names', {names}, 'levels', ...
                                {m.inputs.levels(gpemu.internal.locate(names, m.inputs.names))});
                 x = gpemu.internal.modelPoints(x, known, 'x', varargin);
@@ -246,6 +258,7 @@ classdef Model
             varargin = gpemu.internal.distributions(varargin, m.inputs);
             varargin = pointOptions(varargin, m.inputs, {'candidates', 'pending', 'input_sample'});
             varargin = gpemu.internal.byName(varargin, 'output', m.outputs);
+            varargin = gpemu.internal.labelled(varargin, m.inputs.names, m.outputs);
             expected = gpemu.internal.warn(gpemu_mex('suggest', m.key, count, varargin{:}));
             search = withEntries(gpemu.Search(), setfield(expected, 'warnings', {})); %#ok<SFLD>
             x = gpemu.internal.decodePoints(expected.points, m.inputs, m.style);
@@ -259,6 +272,7 @@ classdef Model
             %   Options: 'Refit', false keeps the hyperparameters, which is much faster;
             %   'NoiseVariance' is that of the new runs.
             [x, y, varargin] = encodeRuns(m, x, varargin);
+            varargin = gpemu.internal.labelled(varargin, m.inputs.names, m.outputs);
             m = gpemu.Model(gpemu_mex('update', m.key, x, y, varargin{:}), m.style, true);
         end
 

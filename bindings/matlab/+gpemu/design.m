@@ -5,6 +5,7 @@ function x = design(count, inputs, varargin)
     %   X = gpemu.design(COUNT, INPUTS) takes a struct with a field for each input, and gives a
     %   struct of columns. Each field is one of
     %     [low high]              a range
+    %     value                   a fixed value
     %     {kind, parameters}      a distribution, such as {'normal', [10 2]}
     %     {level1, level2, ...}   the names of categories
     %
@@ -45,6 +46,7 @@ function x = design(count, inputs, varargin)
     about = struct('names', {names}, 'levels', {levels});
     varargin = [gpemu.internal.distributions({'distributions', inputs}, about), ...
                 gpemu.internal.distributions(varargin, about)];
+    varargin = gpemu.internal.labelled(varargin, names, {});
     report = gpemu.internal.warn(gpemu_mex('design', count, numel(names), varargin{:}));
     style = struct('form', form, 'classes', {repmat({'cell'}, size(names))});
     x = gpemu.internal.decodePoints(report.points, about, style);

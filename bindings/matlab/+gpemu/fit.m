@@ -15,6 +15,8 @@ function model = fit(x, y, varargin)
     %     'InputNames'   names for the columns of a matrix; likewise 'OutputNames'
     %     'Categorical'  the names or numbers of numeric columns whose values are categories
     %     'Distributions'  those of the design, which the model keeps as the default of later calls
+    %     'Fidelity'     the level of each run, from 0 for the coarsest
+    %     'Gradients'    runs by inputs by outputs, or a table or struct with columns named by input
     %   gpemu.options('fit') lists the rest.
     %
     %   Example:
@@ -43,15 +45,16 @@ function model = fit(x, y, varargin)
         [x, varargin] = gpemu.internal.encodeColumns(columns, names, known, varargin);
         style.classes = cellfun(@class, columns, 'UniformOutput', false);
     end
+    names = arrayfun(@(k) sprintf('x%d', k), 1:size(x, 2), 'UniformOutput', false);
+    names = gpemu.internal.take(varargin, 'inputnames', names);
     [laws, varargin] = gpemu.internal.take(varargin, {'distributions', 'distribution'}, []);
     if ~isempty(laws)
-        names = arrayfun(@(k) sprintf('x%d', k), 1:size(x, 2), 'UniformOutput', false);
-        about = struct('names', {cellstr(gpemu.internal.take(varargin, 'inputnames', names))});
-        about.levels = cell(size(names));
+        about = struct('names', {cellstr(names)}, 'levels', {cell(1, size(x, 2))});
         for named = varargin(find(strcmp(varargin, '-levels')) + 1)
             about.levels{named{1}{1}} = named{1}{2};
         end
         varargin = [varargin, gpemu.internal.distributions({'distributions', laws}, about)];
     end
+    varargin = gpemu.internal.labelled(varargin, names, {});
     model = gpemu.Model(gpemu_mex('fit', x, y, varargin{:}), style, true);
 end

@@ -20,3 +20,14 @@ function gradients_are_a_row_for_each_run()
     m = gpemu.fit(x, sin(5 * x(:, 1)) + x(:, 2).^2, 'Gradients', [5 * cos(5 * x(:, 1)), 2 * x(:, 2)]);
     near(predict(m, [0.3 0.6]), sin(1.5) + 0.36, 1e-3);
 end
+
+function gradients_are_matched_by_name_and_may_have_pages()
+    x = gpemu.design(8, struct('a', [0 1], 'b', [0 1]));
+    y = sin(5 * x.a) + x.b.^2;
+    [a, b] = deal(5 * cos(5 * x.a), 2 * x.b);
+    fitted = @(outputs, slopes) toBytes(gpemu.fit(x, outputs, 'Gradients', slopes, 'Method', 'ml'));
+    same(fitted(y, struct('b', b, 'a', a)), fitted(y, [a b]));
+    same(fitted(y, table(b, 'VariableNames', {'b'})), fitted(y, [NaN * a, b]));
+    same(fitted([y -y], cat(3, [a b], -[a b])), fitted([y -y], [a b -a -b]));
+    fails(@() fitted(y, struct('B', b, 'a', a)), 'input', 'is not one of a, b');
+end

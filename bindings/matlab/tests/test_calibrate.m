@@ -20,6 +20,13 @@ function a_slope_from_measurements_at_some_settings()
     same(numel(plot(c)), 1);
     same(numel(plot(c, 'fit')), 1);
     close('all');
+    data = struct('day', 'Monday', 'y', [1.25; 1.5; NaN; 2], 'kind', 'high', 't', x.t);
+    together = calibrate(m, data, 'Distributions', {'a', 'normal', [0 1]}, 'MeasurementSd', 0.05);
+    same(together.draws, c.draws);
+    alone = calibrate(m, struct('y', 1), 'Distributions', struct('t', 1, 'kind', 'low'), ...
+                      'MeasurementSd', 0.05);
+    near(mean(alone.input_sample.a), 1, 0.02);
+    fails(@() calibrate(m, x), 'input', 'give the measurements');
     fails(@() calibrate(m, struct('time', 1), 2), 'input', 'time');
 end
 

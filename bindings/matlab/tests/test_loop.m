@@ -130,3 +130,16 @@ function a_model_keeps_the_distributions_of_its_design()
     s = sensitivity(m);
     same(s.distributions, {'uniform(2.5, 3.5)'});
 end
+
+function bounds_directions_and_constraints_by_name()
+    region = struct('a', [0 1], 'b', [0 1]);
+    x = gpemu.design(12, region, 'InputConstraints', struct('high', 0, 'b', -1, 'a', 1));
+    same(x, gpemu.design(12, region, 'InputConstraints', [1 -1 -Inf 0]));
+    m = gpemu.fit(x, struct('cost', x.a + x.b, 'miss', (1 - x.a).^2 + (1 - x.b).^2), 'Method', 'ml');
+    [next, ~, search] = suggest(m, 'Goal', 'minimum', 'OutputBounds', struct('miss', [-Inf 0.5]));
+    same(next, suggest(m, 'Goal', 'minimum', 'OutputBounds', [-Inf Inf; -Inf 0.5]));
+    same(strtrim(evalc('disp(search)')), search.advice{1});
+    same(suggest(m, 'Directions', struct('miss', 1, 'cost', -1)), suggest(m, 'Directions', [-1 1]));
+    fails(@() suggest(m, 'OutputBounds', struct('miss', 1)), 'option', 'of length 2');
+    same(predict(m, struct('a', [0.1; 0.2], 'b', 0.5)), predict(m, [0.1 0.5; 0.2 0.5]));
+end

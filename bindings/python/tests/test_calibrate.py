@@ -20,6 +20,7 @@ def test_a_slope_and_what_it_predicts() -> None:
         assert_allclose(found.posterior_sd, [sd], rtol=0.15)
         assert_allclose(found.prediction, [2.5 * slope], atol=sd)
     assert found.frame("posterior_mean").index.tolist() == ["slope"]
+    assert found.frame("draws").columns.tolist() == ["slope"]
     assert_allclose(found.input_sample["slope"], found.draws[:, 0])
     assert len(found.plot().axes) == 1
     bare = model.calibrate(
@@ -42,6 +43,9 @@ def test_levels_and_several_outputs(model: gpemu.Model, plain: gpemu.Model) -> N
     )
     after = model.propagate(input_sample=found.input_sample)
     assert_allclose(after.output_mean, beam(truth).mean(), rtol=0.02)
+    one = model.calibrate(seen[["load", "alloy"]], seen.sag, measurement_sd=0.2, samples=64)
+    logged = seen.drop(columns="mass").assign(day="Monday")
+    assert_allclose(model.calibrate(logged, measurement_sd=0.2, samples=64).draws, one.draws)
     with pytest.raises(gpemu.InputError, match="zinc"):
         model.calibrate(seen, points={"alloy": "zinc", "load": 40})
 

@@ -177,3 +177,14 @@ def test_bad_points(point: Any, message: str, model: gpemu.Model) -> None:
 def test_bad_options(options: dict[str, Any], message: str, runs: pd.DataFrame) -> None:
     with pytest.raises(gpemu.InputError, match=message):
         gpemu.fit(runs[NAMES], runs.sag, **options)
+
+
+def test_a_frame_of_numbers_in_any_order_and_with_other_columns() -> None:
+    x = pd.DataFrame(gpemu.design(12, {"a": (0, 1), "b": (0, 1), "n": range(5)}))
+    model = gpemu.fit(x, x.a + x.b**2 * x.n, method="ml")
+    expected, turned = model(x.to_numpy()), x[["b", "n", "a"]]
+    whole = turned.astype({"n": int})
+    for frame in (x, turned, whole, whole.assign(day="Monday"), turned.convert_dtypes()):
+        np.testing.assert_array_equal(model(frame), expected)
+    with pytest.raises(gpemu.InputError, match=r"row 0.*'b'.*NaN"):
+        model(turned.assign(b=np.nan))

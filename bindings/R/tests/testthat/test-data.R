@@ -200,3 +200,15 @@ test_that("warnings are R's own", {
   expect_match(capture_warnings(gp_fit(y ~ ., stray)), "'b' is categorical.*'n/a'", all = FALSE)
   expect_match(capture_warnings(gp_fit(as.matrix(mixed_runs()[-3]), 1:48)), "'a' is categorical", all = FALSE)
 })
+
+test_that("outputs may be named columns, a single value fills its column, and correlations may be a data frame", {
+  runs <- transform(gp_design(12, list(a = c(0, 1), b = c(0, 1), metal = c("tin", "lead")), seed = 1), y = a + b^2)
+  model <- gp_fit(runs, "y", method = "ml")
+  expect_equal(gp_describe(model), gp_describe(gp_fit(y ~ ., runs, method = "ml")))
+  points <- list(a = c(0.2, 0.4), b = 0.5, metal = "tin")
+  expect_equal(predict(model, points), predict(model, data.frame(points)))
+  expect_error(predict(model, list(a = 1:2, b = 1:3, metal = "tin")), "differ in length")
+  tied <- data.frame(b = c(1, 0.8), a = c(0.8, 1))
+  design <- function(correlation) gp_design(9, c("a", "b"), seed = 1, correlation = correlation)
+  expect_equal(design(tied), design(unname(as.matrix(tied))))
+})

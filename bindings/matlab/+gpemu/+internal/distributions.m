@@ -34,12 +34,14 @@ end
 function row = fieldRow(name, value)
     if isnumeric(value) && numel(value) == 2
         row = {name, 'uniform', value};
+    elseif isnumeric(value) && isscalar(value)
+        row = {name, 'fixed', value};
     elseif gpemu.internal.isLevels(value)
         row = {name, 'sample', value};
     elseif iscell(value) && numel(value) == 2
         row = {name, value{1}, value{2}};
     else
-        error('gpemu:input', ['input ''%s'' must be [low high], {kind, parameters} or the names ' ...
-                              'of its levels'], name);
+        error('gpemu:input', ['input ''%s'' must be [low high], one value, {kind, parameters} ' ...
+                              'or the names of its levels'], name);
     end
 end

@@ -14,10 +14,10 @@ function ax = draw(f)
         if any(keyed)
             entries = gpemu.internal.literal(ax(p), f.layer_label(layers(keyed)), false);
             key = legend(ax(p), [drawn{keyed}], entries, 'Location', 'northwest');
-            set(key, 'Interpreter', 'none', 'FontSize', 8);
+            set(key, 'Interpreter', 'none', 'FontSize', 8, 'Box', 'off');
             % Above the panel it hides nothing, unless a title is there.
             if isempty(f.panel_title{p})
-                set(key, 'Location', 'northoutside', 'Orientation', 'horizontal', 'Box', 'off');
+                set(key, 'Location', 'northoutside', 'Orientation', 'horizontal');
             end
         end
     end

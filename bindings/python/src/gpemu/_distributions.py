@@ -52,6 +52,8 @@ def keyed(inputs: Any) -> list[tuple[Any, Any]]:
 
 def spelled_out(law: Any, name: str, categorical: bool = False) -> tuple[str, list[list[Any]]]:
     """A distribution's kind and its arguments, each of which is a list."""
+    if isinstance(law, range) and law and not categorical:
+        return ("integer", [[law[0], law[-1]]]) if law.step == 1 else ("sample", [[*law]])
     items = list(_from_scipy(law, name)) if hasattr(law, "dist") else listed(law)
     if isinstance(law, (*NUMBER, *LEVEL)):
         return "fixed", [items]

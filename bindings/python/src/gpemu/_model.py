@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import numbers
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +13,10 @@ from numpy.typing import NDArray
 
 from ._distributions import keyed, level_code, levels_of
 from ._library import Array, Handle, InputError, Matrix, call, library, warn
-from ._options import Options, in_order
+from ._named import in_order, laid_out
+from ._options import Options
 from ._predictor import Predictor
-from ._report import Report
+from ._report import Report, suggestion_table
 from ._tables import (
     Levels,
     Table,
@@ -38,8 +38,6 @@ if TYPE_CHECKING:
 # Options that hold points, and those that name inputs.
 _POINTS = ("candidates", "pending", "input_sample")
 _INPUTS = ("pair", "along")
-# What an output gets that a dict does not name.
-_DEFAULTS = {"directions": 0, "output_bounds": (-np.inf, np.inf)}
 
 
 class Model(Predictor):
@@ -52,6 +50,8 @@ class Model(Predictor):
     """
 
     __module__ = "gpemu"
+    # The column that held the fidelities at the fit, which an update looks for.
+    _fidelity: str | None = None
 
     def __init__(self, handle: Handle, named: bool | None = None, values: Any = ()) -> None:
         # The file holds neither whether the user named the inputs, nor the types of their levels.
@@ -67,7 +67,8 @@ class Model(Predictor):
         return self._summary
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self.to_bytes(), self._named, self._levels)
+        contents = self.to_bytes(), self._named, self._levels
+        return _unpickle, contents, {"_fidelity": self._fidelity}
 
     def __deepcopy__(self, memo: object) -> Model:
         return self
@@ -89,11 +90,8 @@ class Model(Predictor):
                     (self.outputs, "output") if name == "output" else (self.inputs, "input")
                 )
                 value = [names[place(names, key, what)] for key in listed(value)]
-            elif name in _DEFAULTS and isinstance(value, Mapping):
-                own = {place(self.outputs, key, "output"): row for key, row in value.items()}
-                value = [own.get(j, _DEFAULTS[name]) for j in range(len(self.outputs))]
             else:
-                value = in_order(name, value, (self.inputs, self.outputs))
+                value = laid_out(name, value, self.inputs, self.outputs)
             ready[name] = value
         return Options(ready, x, y, Table(np.empty(0), self.inputs, self._levels))
 
@@ -106,7 +104,6 @@ class Model(Predictor):
         return report
 
     def _runs(self, x: Any, y: Any) -> tuple[Table, Table]:
-        check_paired(x, y)
         x, y = split(x, self.outputs) if y is None else (x, y)
         return self._points(x), table(y, "y", self.outputs)
 
@@ -143,15 +140,16 @@ class Model(Predictor):
 
     def validate(self, x: Any, y: Any = None, **options: Any) -> Report:
         """Predict runs that were held out, as `leave_one_out` does. Without `y`, `x` holds both."""
+        check_paired(x, {"y": y})
         return self._report("gp_validate", options, *self._runs(x, y))
 
     def sensitivity(self, inputs: Any = None, *, groups: Any = None, **options: Any) -> Report:
         """Share each output's variance among the inputs: the Sobol indices `main` and `total`.
 
-        `inputs` gives distributions by name or number, and the rest are uniform over the runs.
-        Each is `(low, high)`, `(kind, parameters...)`, a frozen distribution of scipy.stats, one
-        fixed value, or a list of equally likely levels. `groups` names sets of inputs that get
-        indices of their own. `second_order`, `shapley` and `intervals` add more if True.
+        `inputs` gives distributions by name or number, and the rest keep the model's own.
+        Each is `(low, high)`, `(kind, parameters...)`, a frozen distribution of scipy.stats, a
+        `range`, one fixed value, or a list of equally likely levels. `groups` names sets of inputs
+        that get indices of their own. `second_order`, `shapley` and `intervals` add more if True.
 
         >>> model.sensitivity({"load": ("normal", 50, 5)}, groups={"shape": ["width", "depth"]})
         """
@@ -186,14 +184,17 @@ class Model(Predictor):
     ) -> Report:
         """Infer the inputs that explain the measurements `y`, in which NaN was not measured.
 
-        `x` has a named column for each input that was set. Without `y`, it holds the measurements,
-        beside any such columns. `inputs` gives the others' priors, as in `sensitivity`.
+        `x` has a named column for each input that was set. Without `y`, it holds the measurements
+        too, named as the outputs. `inputs` gives the others' priors, as in `sensitivity`.
 
         The report has `draws`, `posterior_mean` with `posterior_lower` and `posterior_upper`,
         `not_ruled_out`, and the real system's `prediction` at the settings `points`. Its
         `input_sample` suits `propagate` and `suggest`.
         """
+        check_paired(x, {"y": y, **options})
         named = named_columns(x, len(self.outputs) if y is None else 0)
+        if y is None and not named:
+            named = named_columns(x, 2)
         if named is None and "input_names" in options:
             labels, held = listed(options.pop("input_names")), np.column_stack([x]).T
             if len(labels) != len(held):
@@ -201,12 +202,15 @@ class Model(Predictor):
             named = list(zip(labels, held))
         if y is None:
             y = {name: own for name, own in named if name not in self.inputs} if named else x
+            if named and "output_grid" not in options and not y.keys().isdisjoint(self.outputs):
+                y = {name: own for name, own in y.items() if name in self.outputs}
             named = [(name, own) for name, own in named or () if name in self.inputs]
         elif named is None and x is not None:
             raise InputError("name the columns of x, which are the inputs that were set")
         names = [name for name, _ in named or ()]
         known = [self._levels[place(self.inputs, name, "input")] for name in names]
-        columns = named_columns(y, len(self.outputs))
+        is_column = getattr(y, "ndim", 0) == 1 and getattr(y, "name", None) in self.outputs
+        columns = named_columns(y, 1 if is_column else len(self.outputs))
         measured = table(dict(columns), "y") if columns else table(y, "y", self.outputs)
         settings = table(dict(named or ()), "x", names, known)
         if points is not None:
@@ -232,25 +236,31 @@ class Model(Predictor):
         allow for `pending` runs. The report has the `points`, in the form that `design` gives, the
         `mean` and `sd` there, and any `candidate_rows`.
 
-        A search for an optimum takes `output_bounds={"stress": (-np.inf, 200)}`, and "pareto" takes
+        A search for an optimum takes `output_bounds={"stress": (None, 200)}`, and "pareto" takes
         `directions={"mass": -1, "life": 1}`. Its report has the `best_rows` so far, the
-        `expected_gain` and a `plot`. `input_constraints` has rows of a coefficient for each input,
-        then low and high.
+        `expected_gain` and a `plot`. `input_constraints` has rows such as
+        `{"tip": 1, "root": -1, "high": 0}`, or of a coefficient for each input, then low and high.
         """
         report = self._report("gp_suggest", {"inputs": inputs, **options}, whole(count))
         report._entries["points"] = self._decoded(report.points)
+        report._entries["table"] = [suggestion_table(report, options.get("costs") is not None)]
         return report
 
     def update(self, x: Any, y: Any = None, **options: Any) -> Model:
         """A new model with more runs; this one stays valid. Without `y`, `x` holds both.
 
-        `refit=False` keeps the hyperparameters, which is much quicker.
+        `refit=False` keeps the hyperparameters, which is much quicker. If `fidelity` named a
+        column at the fit, that column gives the levels here too.
         """
+        check_paired(x, {"y": y, **options})
+        if self._fidelity and self._fidelity in dict(named_columns(x, 2) or ()):
+            options.setdefault("fidelity", self._fidelity)
         points, results = self._runs(without_fidelity(x, options), y)
         with self._options(options, points, results) as chosen:
             views = Matrix.of(points.values), Matrix.of(results.values)
             handle = Handle("gp_free").made_by("gp_update", self._handle, *views, chosen)
         model = Model(handle, self._named, points.levels)
+        model._fidelity = self._fidelity
         warn(model._warnings)
         return model
 
@@ -301,27 +311,28 @@ def fit(x: Any, y: Any, *, categorical: Any = (), inputs: Any = None, **options:
         categorical: The names or numbers of any more columns that hold levels.
         inputs: Distributions as in `design`, which the model keeps as the default of later calls.
         **options: Those of `options()`. With none, the model is chosen and calibrated for you.
-            `fidelity` may name a column of `x`, and `gradients` be runs × inputs × outputs.
+            `fidelity` may name a column of `x`, and `gradients` be runs × inputs × outputs,
+            columns that are named by input, or a dict of those for each output.
 
     >>> model = gpemu.fit(runs, "keff", kernel="matern52")
     """
-    check_paired(x, y)
+    check_paired(x, {"y": y, **options})
+    fidelity = options.get("fidelity")
     x = without_fidelity(x, options)
     if isinstance(y, (str, list, tuple)) and y and all(isinstance(name, str) for name in listed(y)):
         x, y = split(x, listed(y))
     points, results = table(x, "x", categorical=categorical), table(y, "y")
-    axes = [
-        options.get("input_names") or points.names,
-        options.get("output_names") or results.names,
-    ]
-    ordered = {name: in_order(name, value, axes) for name, value in options.items()}
     width = points.values.shape[1]
-    names = list(axes[0]) or [f"x{k + 1}" for k in range(width)]
+    names = listed(options.get("input_names") or points.names)
+    names = names or [f"x{k + 1}" for k in range(width)]
+    outputs = listed(options.get("output_names") or results.names)
+    ordered = {name: laid_out(name, value, names, outputs) for name, value in options.items()}
     columns = Table(points.values, names, points.levels or [{}] * len(names))
     with Options({"inputs": inputs, **ordered}, points, results, columns) as chosen:
         views = Matrix.of(points.values), Matrix.of(results.values)
         handle = Handle("gp_free").made_by("gp_fit", *views, chosen)
     model = Model(handle, bool(points.names), points.levels)
+    model._fidelity = fidelity if isinstance(fidelity, str) else None
     warn(model._warnings)
     return model
 
@@ -342,7 +353,7 @@ def design(count: int, inputs: Any, **options: Any) -> NDArray[Any]:
         raise InputError("give every input of a design by name, or all of them in order", "option")
     names = [str(key) if named else f"x{key + 1}" for key in laws]
     columns = Table(np.empty(0), names, levels_of(list(laws.values()), names))
-    ordered = {name: in_order(name, value, [names]) for name, value in options.items()}
+    ordered = {name: laid_out(name, value, names, ()) for name, value in options.items()}
     with Options(
         {"inputs": dict(enumerate(laws.values())), **ordered}, columns, model=columns
     ) as chosen:

@@ -6,7 +6,7 @@ import ctypes
 import numbers
 import sys
 import time
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping
 from ctypes import c_double, c_int, c_int64
 from typing import Any
 
@@ -37,23 +37,6 @@ def _relay(
         thrown.append(exception)
     while True:
         yield 1
-
-
-def in_order(name: str, value: Any, axes: Sequence[Sequence[str]]) -> Any:
-    """A dict, Series or data frame that names all the inputs or all the outputs, in their order."""
-    if hasattr(value, "loc"):
-        for axis, labels in enumerate(value.axes):
-            given = [str(label) for label in labels]
-            for names in axes:
-                if sorted(names) == sorted(given):
-                    value = value.take([given.index(name) for name in names], axis=axis)
-                    given = list(names)
-    elif isinstance(value, Mapping):
-        for names in axes:
-            if set(names) == set(value):
-                return [value[name] for name in names]
-        raise InputError(f"{name} must name every input or every output, not {[*value]}", "option")
-    return value
 
 
 class Options(Handle):

@@ -24,6 +24,7 @@ _LISTS = (
 _BANDS = ("prediction", "fitted", "measured")
 # Counts and row numbers, which serve as indices only if they are integers.
 _WHOLE = ("rows", "_count", "_counts", "_runs", "fidelities", "components", "fold", "index_base")
+_FEW_OUTPUTS = 5
 
 
 class Report(Mapping[str, Any]):
@@ -106,10 +107,10 @@ class Report(Mapping[str, Any]):
         if "help" in self:
             rows = zip(self.name, self.calls, self.type, self.default, self.help)
             return "\n".join("{} ({}): {}; default {}\n    {}".format(*row) for row in rows)
-        lines = [*self.get("summary", ()), *self.get("advice", ())]
+        lines = [*self.get("summary", ())]
         with np.printoptions(precision=5, threshold=60, edgeitems=2):
             for name, value in self.items():
-                if name not in ("summary", "advice", "level_counts") and np.size(value):
+                if name not in ("summary", "level_counts") and np.size(value):
                     shown = np.array2string(np.asarray(value), prefix=f"{name}: ")
                     lines.append(f"{name}: {shown}")
         return "\n".join(lines)
@@ -127,7 +128,8 @@ class Report(Mapping[str, Any]):
             index, columns = (self._strings.get(axis) for axis in self._labels[name])
             parts[name] = pd.DataFrame(self._arrays[name], index, columns)
         joined = pd.concat(parts, axis=1)
-        if all(part.shape[1] == 1 for part in parts.values()):
+        by_input = self._labels[first][1] in ("input_names", "inferred_names")
+        if not by_input and all(part.shape[1] == 1 for part in parts.values()):
             return joined.droplevel(1, axis=1)
         return joined.droplevel(0, axis=1) if len(parts) == 1 else joined
 
@@ -155,6 +157,21 @@ class Report(Mapping[str, Any]):
         from ._draw import draw
 
         return draw({**self._strings, **{k: v[:, 0] for k, v in self._arrays.items()}}, ax)
+
+
+def suggestion_table(report: Report, with_fidelities: bool) -> str:
+    """The suggested runs with what the model expects of them, and then any advice."""
+    rows = [[*report.input_names], *map(list, report.points.tolist())]
+    if with_fidelities:
+        rows = [[*row, level] for row, level in zip(rows, ["fidelity", *report.fidelities])]
+    if len(report.output_names) <= _FEW_OUTPUTS:
+        rows[0] += report.output_names
+        for row, means, sds in zip(rows[1:], report._arrays["mean"], report._arrays["sd"]):
+            row += [f"{mean:.5g} +- {sd:.2g}" for mean, sd in zip(means, sds)]
+    cells = [[f"{c:.5g}" if isinstance(c, float) else str(c) for c in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    lines = ["  ".join(map(str.rjust, row, widths)) for row in cells] if len(rows) > 1 else []
+    return "\n".join([*lines, *report.get("advice", ())])
 
 
 def options() -> Report:

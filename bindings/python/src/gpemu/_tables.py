@@ -147,6 +147,23 @@ def named_columns(data: Any, width: int = 0) -> list[tuple[str, Any]] | None:
     return [(name, [row[name] for row in rows]) for name in rows[0]]
 
 
+def _frame_of_numbers(data: Any, wanted: Sequence[str]) -> Array | None:
+    """The quick way to the `wanted` columns of a pandas frame. None leaves it to `table`."""
+    if not (hasattr(data, "iloc") and data.ndim == 2):
+        return None
+    places = {name: k for k, name in enumerate(data.columns.tolist())}
+    if len(places) < data.shape[1] or not all(name in places for name in wanted):
+        return None
+    if len(places) > len(wanted):
+        columns = [data[name].to_numpy() for name in wanted]
+        return np.array(columns, float).T if all(c.dtype.kind in "iuf" for c in columns) else None
+    # Such a frame is often one matrix already, with each column in one piece.
+    held: Array = data.to_numpy()
+    if held.dtype != float:
+        return None
+    return held if [*places] == [*wanted] else held.T[[places[name] for name in wanted]].T
+
+
 def table(
     data: Any,
     what: str,
@@ -159,9 +176,7 @@ def table(
     Levels that the model lacks get the next codes, for the library to add or to refuse.
     """
     data = list(data) if isinstance(data, Iterator) else data
-    # A frame of just the model's numeric columns is often one matrix already.
-    is_frame = wanted and not any(known) and hasattr(data, "iloc") and data.ndim == 2
-    if is_frame and data.columns.tolist() == [*wanted] and (held := data.to_numpy()).dtype == float:
+    if wanted and not any(known) and (held := _frame_of_numbers(data, wanted)) is not None:
         return Table(held)
     named = (
         None
@@ -215,20 +230,24 @@ def table(
     return Table(values, names, [levels for _, levels in encoded], is_point)
 
 
-def check_paired(x: Any, y: Any) -> None:
+def check_paired(x: Any, others: Mapping[str, Any]) -> None:
     """Refuse pandas data whose indexes show that the same runs are in different orders."""
-    if hasattr(x, "iloc") and hasattr(y, "iloc") and len(x) == len(y):
-        own, other = x.index, y.index
-        if not own.equals(other) and own.is_unique and own.isin(other).all():
-            raise InputError(
-                "the indexes of x and y are in different orders: give y.loc[x.index] to pair the "
-                "rows by index, or y.to_numpy() to pair them by position"
-            )
+    for name, other in others.items():
+        if hasattr(x, "iloc") and hasattr(other, "iloc") and len(x) == len(other):
+            own = x.index
+            is_shuffled = not own.equals(other.index) and own.isin(other.index).all()
+            # A Series that is one run has the names of columns for its index, in any order.
+            if is_shuffled and own.is_unique and (x.ndim == 2 or name == "y"):
+                raise InputError(
+                    f"the indexes of x and {name} are in different orders: give "
+                    f"{name}.loc[x.index] to pair the rows by index, or {name}.to_numpy() to pair "
+                    "them by position"
+                )
 
 
 def split(data: Any, outputs: Sequence[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The inputs and the named `outputs` of one table."""
-    named = named_columns(data)
+    named = named_columns(data, 2)
     if named is None:
         raise InputError("the columns have no names, so give x and y apart")
     columns = dict(named)
