@@ -16,10 +16,10 @@ module gpemu
   type, public :: gp_options
     type(c_ptr) :: handle = c_null_ptr
   contains
-    generic :: set => set_integer, set_reals, set_string, set_strings
+    generic :: set => set_integer, set_integers, set_reals, set_string, set_strings
     procedure :: set_levels
     procedure :: free => free_options
-    procedure, private :: set_integer, set_reals, set_string, set_strings
+    procedure, private :: set_integer, set_integers, set_reals, set_string, set_strings
   end type
 
   !> A fitted emulator, which threads may share. Assignment copies only the handle.
@@ -304,6 +304,15 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     call check(gp_options_set_int(made(options), trim(name)//c_null_char, int(value, c_int64_t)), stat, errmsg)
+  end subroutine
+
+  subroutine set_integers(options, name, value, stat, errmsg)
+    class(gp_options), intent(inout) :: options
+    character(*), intent(in) :: name
+    integer, intent(in) :: value(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call set_reals(options, name, real(value, c_double), stat, errmsg)
   end subroutine
 
   subroutine set_reals(options, name, value, stat, errmsg)

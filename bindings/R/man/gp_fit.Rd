@@ -17,11 +17,15 @@ gp_fit(x, ...)
   \code{log(y) ~ log(x1) + f}.}
 \item{data}{A data frame with a row for each run.}
 \item{x}{The inputs: a data frame, a matrix, or a vector for one input.}
-\item{y}{The outputs: a vector, or a data frame or matrix with a column for each.}
+\item{y}{The outputs: a vector, or a data frame or matrix with a column for each. Or the names
+  of columns of \code{x}.}
 \item{\dots}{Options by name, such as \code{kernel}, \code{trend} or \code{noise_variance}: see
   \code{\link{gp_options}}. Values that are named by input or output may come in any order, but
   all must be there. \code{inputs} gives distributions as in \code{\link{gp_design}}, which the
-  model keeps as the default of later calls.}
+  model keeps as the default of later calls. \code{fidelity} has the level of each run, from 0 for
+  the coarsest. \code{gradients} has a row for each run and columns that may be named by input, where
+  one that is left out is unknown; for several outputs it is a list of those, or an array as from
+  \code{\link{gp_gradient}}.}
 }
 \details{
 Factor, character and logical columns are categorical inputs. Runs may be repeated. A missing

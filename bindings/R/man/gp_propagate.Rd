@@ -14,7 +14,7 @@ gp_propagate(model, inputs = NULL, threshold = NULL, probabilities = NULL,
 \arguments{
 \item{model}{A model from \code{\link{gp_fit}}.}
 \item{inputs}{A list of \link[=gp_uniform]{distributions}, named by input. The other inputs are
-  uniform over their range or levels in the runs.}
+  uniform over their range or levels in the runs, unless the fit was given their distributions.}
 \item{threshold}{The value of the output whose tail is wanted.}
 \item{probabilities}{Those of the quantiles: by default 0.05, 0.5 and 0.95.}
 \item{input_sample}{A table of draws of the inputs, in place of distributions.}

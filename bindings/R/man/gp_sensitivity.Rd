@@ -11,7 +11,7 @@ gp_sensitivity(model, inputs = NULL, groups = NULL, ...)
 \arguments{
 \item{model}{A model from \code{\link{gp_fit}}.}
 \item{inputs}{A list of \link[=gp_uniform]{distributions}, named by input. The other inputs are
-  uniform over their range or levels in the runs.}
+  uniform over their range or levels in the runs, unless the fit was given their distributions.}
 \item{groups}{A named list of sets of inputs, each of which gets indices of its own.}
 \item{x}{The result of \code{gp_sensitivity}.}
 \item{which}{\code{"indices"} or \code{"groups"} for bars, \code{"interactions"} for the matrix of

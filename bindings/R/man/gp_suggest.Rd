@@ -18,7 +18,7 @@ gp_suggest(model, count = 1L, inputs = NULL, candidates = NULL, pending = NULL,
 \item{model, object}{A model from \code{\link{gp_fit}}.}
 \item{count}{The number of runs.}
 \item{inputs}{The region, as a named list of \link[=gp_uniform]{ranges, levels or distributions}.
-  The other inputs keep their range or levels in the runs.}
+  The other inputs keep the distributions of the fit, or else their range or levels in the runs.}
 \item{candidates}{Points to choose from, in place of the whole region.}
 \item{pending}{Points whose runs have started but have no results yet.}
 \item{output}{The names or numbers of the outputs that the goal is about.}

@@ -17,7 +17,7 @@ gp_covariance(model, newdata, ...)
 \item{object, model, x}{A model from \code{\link{gp_fit}}.}
 \item{newdata}{A data frame or matrix with a row for each point; by default, the runs. Columns are
   matched by name and others are ignored. Without names they are taken in order. A vector is one
-  point, or a column of points if the model has one input.}
+  point, or a column of points if the model has one input. In a list, a single value fills its column.}
 \item{type}{\code{"mean"} gives the means alone, which is much quicker.}
 \item{nsim}{The number of paths.}
 \item{seed}{As in \code{\link[stats]{simulate}}: \code{NULL} draws from R's random stream.}

@@ -13,6 +13,7 @@ program test
   call known_mean()
   call saved_models()
   call shapes_and_gradients()
+  call fidelities()
   call failures()
 
 contains
@@ -121,6 +122,21 @@ contains
     call expect(abs(one(1) - sin(6.0_dp)) < 1e-3_dp, 'an update')
     call expect(index(model%summary(), '17 runs') > 0, 'the summary')
     call model%free()
+  end subroutine
+
+  subroutine fidelities()
+    type(gp_options) :: options
+    type(gp_model) :: model
+    integer :: i
+    integer, parameter :: level(*) = [(0, i=1, 12), (1, i=1, 4)]
+    real(dp), parameter :: x(*) = [(i/11.0_dp, i=0, 11), (0.05_dp + 0.3_dp*i, i=0, 3)]
+    real(dp) :: mean
+    call options%set('fidelity', level)
+    call model%fit(x, (1 + level)*sin(7*x) + 3*level, options)
+    call model%predict(0.3_dp, mean)
+    call expect(abs(mean - 2*sin(2.1_dp) - 3) < 0.05_dp, 'the fine level')
+    call model%free()
+    call options%free()
   end subroutine
 
   subroutine failures()

@@ -188,3 +188,10 @@ def test_a_frame_of_numbers_in_any_order_and_with_other_columns() -> None:
         np.testing.assert_array_equal(model(frame), expected)
     with pytest.raises(gpemu.InputError, match=r"row 0.*'b'.*NaN"):
         model(turned.assign(b=np.nan))
+
+
+def test_names_may_come_from_the_columns_of_a_frame(runs: pd.DataFrame) -> None:
+    assert gpemu.fit(runs, runs.columns[-2:], method="ml").outputs == ("sag", "mass")
+    bare = runs.iloc[:, :2].to_numpy()
+    model = gpemu.fit(bare, runs.mass, input_names=runs.columns[:2], method="ml")
+    assert model.inputs == ("load", "depth")

@@ -3,7 +3,7 @@ function options = labelled(options, inputs, outputs)
     forms = {'directions', @(given) filledOut(given, outputs, zeros(numel(outputs), 1))
              'output_bounds', @(given) filledOut(given, outputs, repmat([-Inf Inf], numel(outputs), 1))
              'input_constraints', @(given) constraintRows(given, inputs)
-             'gradients', @(given) gradientColumns(given, inputs)};
+             'gradients', @(given) gradientColumns(given, cellstr(inputs))};
     for form = forms'
         [given, options] = gpemu.internal.take(options, strrep(form{1}, '_', ''), []);
         if isstruct(given) || (isa(given, 'table') && strcmp(form{1}, 'gradients'))

@@ -319,13 +319,16 @@ def fit(x: Any, y: Any, *, categorical: Any = (), inputs: Any = None, **options:
     check_paired(x, {"y": y, **options})
     fidelity = options.get("fidelity")
     x = without_fidelity(x, options)
+    if getattr(y, "inferred_type", None) == "string":  # Part of a frame's `columns`.
+        y = [*y]
     if isinstance(y, (str, list, tuple)) and y and all(isinstance(name, str) for name in listed(y)):
         x, y = split(x, listed(y))
     points, results = table(x, "x", categorical=categorical), table(y, "y")
-    width = points.values.shape[1]
-    names = listed(options.get("input_names") or points.names)
-    names = names or [f"x{k + 1}" for k in range(width)]
-    outputs = listed(options.get("output_names") or results.names)
+    names, outputs = (
+        [*own.names] if options.get(key) is None else listed(options[key])
+        for key, own in (("input_names", points), ("output_names", results))
+    )
+    names = names or [f"x{k + 1}" for k in range(points.values.shape[1])]
     ordered = {name: laid_out(name, value, names, outputs) for name, value in options.items()}
     columns = Table(points.values, names, points.levels or [{}] * len(names))
     with Options({"inputs": inputs, **ordered}, points, results, columns) as chosen:

@@ -97,4 +97,5 @@ def _gradients(value: Any, inputs: Names, outputs: Names) -> Any:
                 zip(inputs, _filled_out(columns, inputs, [np.nan] * len(inputs), "input"))
             )
         return table(columns, "gradients", inputs).values
-    return value
+    is_paged = getattr(value, "ndim", 0) == 3
+    return value.reshape(len(value), -1, order="F") if is_paged else value

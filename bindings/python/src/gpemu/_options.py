@@ -79,8 +79,6 @@ class Options(Handle):
             return call("gp_options_set_strings", self, name, *c_strings(items))
         try:
             array = np.asarray(value, float)
-            if name == "gradients" and array.ndim == 3:
-                array = array.reshape(len(array), -1, order="F")
             array = array if array.ndim == 2 else array.reshape(*array.shape or (1,), 1)
             view = Matrix.of(array)
         except (TypeError, ValueError, OverflowError):
