@@ -16,8 +16,8 @@ gp_calibrate(model, x = NULL, y = NULL, inputs = NULL, points = NULL, ...)
 \item{x}{A table of the inputs that were set, with a row for each experiment. Without \code{y} it holds
   the measurements too, and other columns are ignored. For \code{plot}, the result of \code{gp_calibrate}.}
 \item{y}{The measurements, with \code{NA} for gaps. Named columns may be any of the outputs.}
-\item{inputs}{The priors: a list of \link[=gp_uniform]{distributions}, named by input. The others are uniform
-  over the runs. For \code{plot}, the names of the inputs whose pairs are drawn.}
+\item{inputs}{The priors: a list of \link[=gp_uniform]{distributions}, named by input. The others keep those of
+  the fit, or else are uniform over the runs. For \code{plot}, the names of the inputs whose pairs are drawn.}
 \item{points}{A table of settings at which to predict the real system.}
 \item{which}{The draws in pairs, or the fit to the measurements.}
 \item{output}{The one output whose fit is drawn.}
