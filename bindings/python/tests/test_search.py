@@ -35,12 +35,12 @@ def test_constraints_and_correlations_by_name() -> None:
     expected = gpemu.design(9, region, input_constraints=[[1, 0, -1, -np.inf, 0]])
     assert set(expected["ribs"]) == {1, 2, 3}
     row = {"high": 0, "b": -1, "a": 1}
-    for form in (row, [row], pd.DataFrame([{**row, "ribs": 0, "low": -np.inf}])):
+    for form in (row, [row], pd.Series(row), pd.DataFrame([{**row, "ribs": 0, "low": -np.inf}])):
         assert_array_equal(gpemu.design(9, region, input_constraints=form), expected)
     with pytest.raises(gpemu.InputError, match="no input 'c'"):
         gpemu.design(9, region, input_constraints={"c": 1})
 
     tied = pd.DataFrame({"b": [1, 0.8], "a": [0.8, 1]})
     expected = gpemu.design(9, region, correlation=[[1, 0, 0.8], [0, 1, 0], [0.8, 0, 1]])
-    for frame in (tied, tied.set_axis(["b", "a"])[::-1]):
+    for frame in (tied, tied.to_dict("list"), tied.set_axis(["b", "a"])[::-1]):
         assert_array_equal(gpemu.design(9, region, correlation=frame), expected)

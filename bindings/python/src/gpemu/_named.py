@@ -21,15 +21,8 @@ def laid_out(name: str, value: Any, inputs: Names, outputs: Names) -> Any:
         return _gradients(value, inputs, outputs)
     if name == "input_constraints":
         return _constraints(value, inputs)
-    if name == "correlation" and _is_labelled(value, inputs):
-        matrix = np.eye(len(inputs))
-        columns = [place(inputs, key, "input") for key in value.columns]
-        is_labelled = any(isinstance(key, str) for key in value.index)
-        rows = [place(inputs, key, "input") for key in value.index] if is_labelled else columns
-        if sorted(rows) != sorted(set(columns)) or value.shape != (len(rows), len(rows)):
-            raise InputError("correlation must have a row for each of its columns", "option")
-        matrix[np.ix_(rows, columns)] = value
-        return matrix
+    if name == "correlation":
+        return _correlation(value, inputs)
     if name == "directions" and isinstance(value, Mapping):
         return _filled_out(value, outputs, [0] * len(outputs), "output")
     if name == "output_bounds" and isinstance(value, Mapping):
@@ -55,8 +48,10 @@ def in_order(name: str, value: Any, axes: Sequence[Names]) -> Any:
     return value
 
 
-def _is_labelled(value: Any, inputs: Names) -> bool:
-    return any(key in inputs for key in getattr(value, "columns", ()))
+def _by_input(value: Any, inputs: Names, width: int) -> dict[str, Any]:
+    """The columns of a table that names some of the inputs, and nothing for any other value."""
+    columns = dict(named_columns(value, width) or ())
+    return {} if columns.keys().isdisjoint(inputs) else columns
 
 
 def _filled_out(given: Any, names: Names, defaults: list[Any], what: str) -> list[Any]:
@@ -74,15 +69,32 @@ def _ends(bounds: Any) -> list[Any]:
 
 def _constraints(value: Any, inputs: Names) -> Any:
     """Rows such as {"a": 1, "b": -1, "high": 0}, in which the other inputs have no part."""
-    if _is_labelled(value, inputs):
-        value = value.to_dict("records")
-    rows = [value] if isinstance(value, Mapping) else value
-    if not isinstance(rows, (list, tuple)):
-        return value
+    rows = value
+    if not isinstance(value, (list, tuple)):
+        if not (isinstance(value, Mapping) or _by_input(value, inputs, 2)):
+            return value
+        parts = table(dict(named_columns(value, 2) or ()), "input_constraints")
+        rows = [dict(zip(parts.names, row)) for row in parts.values]
     names, defaults = [*inputs, "low", "high"], [0.0] * len(inputs) + [-np.inf, np.inf]
     return [
         _filled_out(row, names, defaults, "input") if hasattr(row, "items") else row for row in rows
     ]
+
+
+def _correlation(value: Any, inputs: Names) -> Any:
+    """Columns for some of the inputs. Rows without names are in the order of the columns."""
+    named = _by_input(value, inputs, 0)
+    if not named:
+        return value
+    given = table(named, "correlation").values
+    columns = [place(inputs, key, "input") for key in named]
+    labels = [key for key in (value.index if hasattr(value, "loc") else ()) if isinstance(key, str)]
+    rows = [place(inputs, key, "input") for key in labels] or columns
+    if sorted(rows) != sorted(columns) or len(given) != len(rows):
+        raise InputError("correlation must have a row for each of its columns", "option")
+    matrix = np.eye(len(inputs))
+    matrix[np.ix_(rows, columns)] = given
+    return matrix
 
 
 def _gradients(value: Any, inputs: Names, outputs: Names) -> Any:
@@ -90,12 +102,13 @@ def _gradients(value: Any, inputs: Names, outputs: Names) -> Any:
     if isinstance(value, Mapping) and value and set(value) == set(outputs):
         parts = (_gradients(value[name], inputs, ()) for name in outputs)
         return np.hstack([table(part, "gradients", inputs).values for part in parts])
-    columns = dict(named_columns(value, len(inputs)) or ())
-    if not columns.keys().isdisjoint(inputs):
+    if columns := _by_input(value, inputs, len(inputs)):
         if not columns.keys() >= set(inputs):
             columns = dict(
                 zip(inputs, _filled_out(columns, inputs, [np.nan] * len(inputs), "input"))
             )
         return table(columns, "gradients", inputs).values
+    if isinstance(value, Mapping):
+        raise InputError(f"gradients must name inputs or all the outputs, not {[*value]}", "option")
     is_paged = getattr(value, "ndim", 0) == 3
     return value.reshape(len(value), -1, order="F") if is_paged else value
