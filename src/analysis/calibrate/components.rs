@@ -168,11 +168,14 @@ fn merit<'a>(components: impl IntoIterator<Item = &'a Component>) -> f64 {
     components.into_iter().map(Component::merit).sum()
 }
 
-/// The points on each side of a cut, with their components, if both sides have enough.
+/// The points on one side of a cut, with their component.
+type Half<'a> = (Vec<Weighted<'a>>, Component);
+
+/// The two sides of a cut, if both have enough points.
 fn halve<'a>(
     points: &[Weighted<'a>],
     is_under: impl Fn(&[f64]) -> bool,
-) -> Result<Option<[(Vec<Weighted<'a>>, Component); 2]>> {
+) -> Result<Option<[Half<'a>; 2]>> {
     let (under, over): (Vec<Weighted>, Vec<Weighted>) =
         points.iter().partition(|one| is_under(one.0));
     let both = Component::of_enough(&under)?.zip(Component::of_enough(&over)?);
@@ -190,7 +193,7 @@ fn split(points: &[Weighted], whole: Component, depth: usize) -> Result<Vec<Comp
     let axis = whole.principal_axis();
     let (along, _) = best_cut(points, |z| dot(z, &axis));
     let tried = [halve(points, |z| z[k] < across)?, halve(points, |z| dot(z, &axis) < along)?];
-    let worth = |halves: &[(_, Component); 2]| merit(halves.iter().map(|half| &half.1));
+    let worth = |halves: &[Half; 2]| merit(halves.iter().map(|half| &half.1));
     let best = tried.into_iter().flatten().max_by(|a, b| worth(a).total_cmp(&worth(b)));
     let mut parts = Vec::new();
     for (half, own) in best.into_iter().flatten() {
