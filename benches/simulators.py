@@ -98,6 +98,13 @@ def chain(x: Array) -> Array:
     return np.asarray(wave + (x * np.roll(x, -1, axis=1) / (1 + x)) @ weights)
 
 
+def pulse(x: Array, outputs: int) -> Array:
+    """A curve for each run: a pulse on a decay, for any number of inputs from three."""
+    time = np.linspace(0, 1, outputs)
+    peak = np.exp(-(((time - 0.4 - 0.2 * x[:, :1]) / (0.2 + 0.1 * x[:, 1:2])) ** 2))
+    return np.asarray(peak + chain(x)[:, None] * np.exp(-(1 + x[:, 2:3]) * time) / 4)
+
+
 # fmt: off
 SIMULATORS = {
     "ishigami": Simulator(ishigami, 3 * [(-np.pi, np.pi)]),

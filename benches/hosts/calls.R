@@ -47,35 +47,55 @@ overheads <- function() {
 time_calls <- function(file) {
   values <- readBin(file, "double", file.size(file) / 8)
   table <- matrix(values[-(1:2)], values[1])
-  runs <- seq_len(nrow(table) - 1000)
-  output <- ncol(table)
-  x <- table[runs, -output]
-  points <- table[-runs, -output]
+  is_curve <- endsWith(file, "curves")
+  runs <- seq_len(nrow(table) - if (is_curve) 100 else 1000)
+  inputs <- seq_len(if (is_curve) 4 else ncol(table) - 1)
+  x <- table[runs, inputs]
+  y <- table[runs, -inputs]
+  points <- table[-runs, inputs]
   point <- points[1, ]
+  result <- table[nrow(x) + 1, -inputs]
   few <- points[1:100, ]
-  model <- NULL
+  correlation <- replace(diag(ncol(x)), c(2, ncol(x) + 1), 0.5)
+  model <- left_out <- indices <- NULL
+  drawn <- function(...) {
+    pdf(paste0(file, ".pdf"))
+    plot(...)
+    dev.off()
+  }
   calls <- list(
-    "Design" = function() gp_design(nrow(x), ncol(x)),
-    "Fit" = function() model <<- gp_fit(x, table[runs, output]),
+    "Fit" = function() model <<- gp_fit(x, y),
     "One mean" = function() predict(model, point, "mean"),
     "One mean and sd" = function() predict(model, point),
     "Means" = function() predict(model, points, "mean"),
     "With sds" = function() predict(model, points),
-    "Gradients" = function() gp_gradient(model, points),
-    "Covariance" = function() gp_covariance(model, few),
-    "Paths" = function() simulate(model, 10, newdata = few),
-    "Leave-one-out" = function() gp_leave_one_out(model),
-    "Indices" = function() gp_sensitivity(model),
-    "Effects" = function() gp_effects(model),
-    "Cross-validate" = function() gp_cross_validate(model),
-    "Propagate" = function() gp_propagate(model),
+    "Paths" = function() if (is_curve) simulate(model, 100, newdata = point) else simulate(model, 10, newdata = few),
+    "Leave-one-out" = function() left_out <<- gp_leave_one_out(model),
+    "Indices" = function() indices <<- gp_sensitivity(model),
     "Suggest" = function() gp_suggest(model),
-    "Add a run" = function() update(model, point, table[nrow(x) + 1, output], refit = FALSE),
+    "Intervals" = function() predict(model, points, level = 0.95),
+    "Print" = function() capture.output(print(model)),
+    "Plot a validation" = function() drawn(left_out),
+    "Plot indices" = function() drawn(indices),
+    "Plot a slice" = function() drawn(model, 1),
+    "Add a run" = function() update(model, point, result, refit = FALSE),
     "Save and load" = function() {
       gp_save(model, paste0(file, ".json"))
       gp_load(paste0(file, ".json"))
     }
   )
+  of_one_output <- list(
+    "Design" = function() gp_design(nrow(x), ncol(x)),
+    "Gradients" = function() gp_gradient(model, points),
+    "Covariance" = function() gp_covariance(model, few),
+    "Effects" = function() gp_effects(model),
+    "Plot contours" = function() drawn(model, 1:2),
+    "Cross-validate" = function() gp_cross_validate(model),
+    "Propagate" = function() gp_propagate(model),
+    "Dependent indices" = function() gp_sensitivity(model, correlation = correlation),
+    "Suggest for a tail" = function() gp_suggest(model, goal = "probability", threshold = result)
+  )
+  if (!is_curve) calls <- c(calls, of_one_output)
   writeLines(paste(file, names(calls), suppressWarnings(vapply(calls, seconds, 0)), sep = "\t"))
 }
 

@@ -67,30 +67,46 @@ end
 function time_calls(file::String)::Vector{Pair{String,Float64}}
     values = reinterpret(Float64, read(file))
     table = reshape(values[3:end], Int(values[1]), :)
-    x, y, points = table[1:end-1000, 1:end-1], table[1:end-1000, end], table[end-999:end, 1:end-1]
-    point, few, result, fitted = points[1, :], points[1:100, :], table[end-999, end], Ref{GPEmu.Model}()
-    # A first call may compile, which matters unless it is slow anyway.
-    seconds(call::Function)::Float64 = (cold = @elapsed(call())) > 2 ? cold : only(fastest(call))
+    is_curve = endswith(file, "curves")
+    n, d = size(table) .- (is_curve ? (100, size(table, 2) - 4) : (1000, 1))
+    x, y, points = table[1:n, 1:d], table[1:n, d+1:end], table[n+1:end, 1:d]
+    point, few, result, fitted = points[1, :], points[1:100, :], table[n+1, d+1:end], Ref{GPEmu.Model}()
+    correlation = [i == j ? 1.0 : i + j == 3 ? 0.5 : 0.0 for i in 1:d, j in 1:d]
+    # A first call may compile, which matters unless it is slow anyway. Any one call may meet a full collection.
+    seconds(call::Function)::Float64 = (cold = @elapsed(call())) > 5 ? cold : minimum(fastest(call, call))
     fit = seconds(() -> fitted[] = GPEmu.fit(x, y))
     model = fitted[]
-    return [
-        "Design" => seconds(() -> design(size(x)...)),
+    left_out, indices = leave_one_out(model), sensitivity(model)
+    times = [
         "Fit" => fit,
         "One mean" => seconds(repeated(() -> model(point), 100)) / 100,
         "One mean and sd" => seconds(() -> predict(model, point)),
         "Means" => seconds(() -> model(points)),
         "With sds" => seconds(() -> predict(model, points)),
-        "Gradients" => seconds(() -> predict_gradient(model, points)),
-        "Covariance" => seconds(() -> covariance(model, few)),
-        "Paths" => seconds(() -> simulate(model, few, 10)),
+        "Paths" => seconds(() -> is_curve ? simulate(model, point, 100) : simulate(model, few, 10)),
         "Leave-one-out" => seconds(() -> leave_one_out(model)),
         "Indices" => seconds(() -> sensitivity(model)),
-        "Effects" => seconds(() -> effects(model)),
-        "Cross-validate" => seconds(() -> cross_validate(model)),
-        "Propagate" => seconds(() -> propagate(model)),
         "Suggest" => seconds(() -> suggest(model)),
+        "Intervals" => seconds(() -> predict(model, points; level = 0.95)),
+        "Print" => seconds(() -> repr("text/plain", model)),
+        "Plot a validation" => seconds(() -> textplot(left_out)),
+        "Plot indices" => seconds(() -> textplot(indices)),
+        "Plot a slice" => seconds(() -> textplot(model, 1)),
         "Add a run" => seconds(() -> update(model, point, result; refit = false)),
         "Save and load" => seconds(() -> (GPEmu.save("$file.json", model); GPEmu.load("$file.json"))),
+    ]
+    is_curve && return times
+    return [
+        times
+        "Design" => seconds(() -> design(n, d))
+        "Gradients" => seconds(() -> predict_gradient(model, points))
+        "Covariance" => seconds(() -> covariance(model, few))
+        "Effects" => seconds(() -> effects(model))
+        "Plot contours" => seconds(() -> textplot(model, 1, 2))
+        "Cross-validate" => seconds(() -> cross_validate(model))
+        "Propagate" => seconds(() -> propagate(model))
+        "Dependent indices" => seconds(() -> sensitivity(model; correlation))
+        "Suggest for a tail" => seconds(() -> suggest(model; goal = :probability, threshold = only(result)))
     ]
 end
 

@@ -28,6 +28,19 @@ function sd = with_sd(m, points)
     [~, sd] = predict(m, points);
 end
 
+function interval = with_interval(m, points)
+    [~, ~, interval] = predict(m, points);
+end
+
+function text = printed(m)
+    text = evalc('disp(m)');
+end
+
+function ax = drawn(file, varargin)
+    ax = plot(varargin{:});
+    print('-dsvg', [file '.svg']);
+end
+
 function overhead()
     here = fileparts(mfilename('fullpath'));
     package = fullfile(here, '..', '..', 'bindings', 'matlab');
@@ -75,30 +88,47 @@ function time_calls(file)
     values = fread(stream, Inf, 'double');
     fclose(stream);
     table = reshape(values(3:end), values(1), []);
-    [x, y] = deal(table(1:end - 1000, 1:end - 1), table(1:end - 1000, end));
-    [points, result] = deal(table(end - 999:end, 1:end - 1), table(end - 999, end));
+    isCurve = endsWith(file, 'curves');
+    [n, d] = deal(rows(table) - merge(isCurve, 100, 1000), merge(isCurve, 4, columns(table) - 1));
+    [x, y] = deal(table(1:n, 1:d), table(1:n, d + 1:end));
+    [points, result] = deal(table(n + 1:end, 1:d), table(n + 1, d + 1:end));
     [one, few] = deal(points(1, :), points(1:100, :));
     show = @(name, seconds) fprintf('%s\t%s\t%g\n', file, name, seconds);
-    show('Design', best(@() gpemu.design(size(x, 1), size(x, 2))));
     [seconds, m] = best(@() gpemu.fit(x, y));
     show('Fit', seconds);
     show('One mean', best(@() predict(m, one)));
     show('One mean and sd', best(@() with_sd(m, one)));
     show('Means', best(@() predict(m, points)));
     show('With sds', best(@() with_sd(m, points)));
-    show('Gradients', best(@() gradient(m, points)));
-    show('Covariance', best(@() covariance(m, few)));
-    show('Paths', best(@() simulate(m, few, 10)));
-    show('Leave-one-out', best(@() leaveOneOut(m)));
-    show('Indices', best(@() sensitivity(m)));
-    show('Effects', best(@() effects(m)));
-    show('Cross-validate', best(@() crossValidate(m)));
-    show('Propagate', best(@() propagate(m)));
+    show('Paths', best(@() simulate(m, merge(isCurve, one, few), merge(isCurve, 100, 10))));
+    [seconds, leftOut] = best(@() leaveOneOut(m));
+    show('Leave-one-out', seconds);
+    [seconds, indices] = best(@() sensitivity(m));
+    show('Indices', seconds);
     show('Suggest', best(@() suggest(m)));
+    show('Intervals', best(@() with_interval(m, points)));
+    show('Print', best(@() printed(m)));
+    show('Plot a validation', best(@() drawn(file, leftOut)));
+    show('Plot indices', best(@() drawn(file, indices)));
+    show('Plot a slice', best(@() drawn(file, m, 1)));
     show('Add a run', best(@() update(m, one, result, 'Refit', false)));
     show('Save and load', best(@() reloaded(m, [file '.json'])));
+    if ~isCurve
+        show('Design', best(@() gpemu.design(n, d)));
+        show('Gradients', best(@() gradient(m, points)));
+        show('Covariance', best(@() covariance(m, few)));
+        show('Effects', best(@() effects(m)));
+        show('Plot contours', best(@() drawn(file, m, {1, 2})));
+        show('Cross-validate', best(@() crossValidate(m)));
+        show('Propagate', best(@() propagate(m)));
+        correlation = blkdiag([1 0.5; 0.5 1], eye(d - 2));
+        show('Dependent indices', best(@() sensitivity(m, 'Correlation', correlation)));
+        show('Suggest for a tail', best(@() suggest(m, 'Goal', 'probability', 'Threshold', result)));
+    end
 end
 
+set(0, 'DefaultFigureVisible', 'off');
+warning('off', 'Octave:gnuplot-graphics');
 warning('off', 'gpemu:warning');
 rng(1);
 if isempty(argv())
