@@ -95,10 +95,11 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// A number in few characters: four significant digits, or more if it is large beside the `spread`
-/// of the values that it must be told from.
+/// of the values that it must be told from. No digit before the point is rounded to 0.
 pub fn brief(value: f64, spread: f64) -> String {
     let more = (value / spread).abs().max(1.0).log10().min(11.0) as usize;
-    let rounded: f64 = format!("{value:.*e}", 3 + more).parse().unwrap_or(value);
+    let whole = if value.abs() < 1e7 { value.abs().log10() as usize } else { 0 };
+    let rounded: f64 = format!("{value:.*e}", whole.max(3 + more)).parse().unwrap_or(value);
     let plain = rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs());
     if plain { rounded.to_string() } else { format!("{rounded:e}") }
 }

@@ -178,6 +178,24 @@ fn inputs_that_are_whole_in_every_run_stay_whole_unless_that_is_in_doubt() {
 }
 
 #[test]
+fn the_middles_of_a_designs_cells_are_no_sign_of_an_integer_input() {
+    let stated =
+        with(|o| o.sensitivity.distributions = vec![(0, law("uniform", &[1120.0, 1680.0]))]);
+    let design = Model::design(40, 2, &stated).unwrap().points;
+    assert!(design.column(0).iter().all(|x| x.fract() == 0.0));
+    for kept in [40, 33] {
+        let x = design.slice(s![..kept, ..]).to_owned();
+        let y = run(&x, |x| (x[0] / 200.0).sin() + (3.0 * x[1]).sin());
+        let model = fit(&x, &y, &Options::default());
+        for options in [&stated, &Options::default()] {
+            let next = model.suggest(4, options).unwrap();
+            assert!(next.warnings.is_empty(), "{:?}", next.warnings);
+            assert!(next.points.column(0).iter().any(|x| x.fract() != 0.0));
+        }
+    }
+}
+
+#[test]
 fn candidates_and_dependent_inputs_meet_the_constraints_too() {
     let (x, constraints) = (latin(15, 2, 1), arr2(&[[1.0, 1.0, -INF, 0.7]]));
     let y = run(&x, blend);

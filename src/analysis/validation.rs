@@ -39,15 +39,10 @@ impl Validation {
 
     /// All but some rising rows, and the runs that failed.
     pub fn without(&self, rows: &[usize]) -> Self {
-        let rest = |all: &Vec<f64>| {
-            all.iter()
-                .enumerate()
-                .filter(|(row, _)| {
-                    rows.binary_search(row).is_err() && !self.observed[*row].is_nan()
-                })
-                .map(|one| *one.1)
-                .collect()
-        };
+        let is_kept =
+            |row: &usize| rows.binary_search(row).is_err() && !self.observed[*row].is_nan();
+        let kept = Vec::from_iter((0..self.observed.len()).filter(is_kept));
+        let rest = |all: &Vec<f64>| kept.iter().map(|&row| all[row]).collect();
         let [observed, mean, sd, standardized] =
             [&self.observed, &self.mean, &self.sd, &self.standardized].map(rest);
         Self { observed, mean, sd, standardized }
@@ -98,8 +93,14 @@ impl Validation {
         let standardized = &self.standardized;
         let mut runs: Vec<usize> =
             (0..standardized.len()).filter(|&run| !self.observed[run].is_nan()).collect();
-        runs.sort_by(|&a, &b| standardized[b].abs().total_cmp(&standardized[a].abs()));
-        runs.truncate(count);
+        let order = |&a: &usize, &b: &usize| {
+            standardized[b].abs().total_cmp(&standardized[a].abs()).then(a.cmp(&b))
+        };
+        if count < runs.len() {
+            runs.select_nth_unstable_by(count, order);
+            runs.truncate(count);
+        }
+        runs.sort_unstable_by(order);
         runs
     }
 }

@@ -73,7 +73,11 @@ pub(super) unsafe fn copy_entries(entries: &[gp_entry]) -> Result<Report> {
         let name = text("the name of an entry", entry.name)?;
         let value = match entry.is_array {
             0 => Value::Strings(texts(name, entry.strings, entry.string_count)?),
-            _ => Value::Array(crate::data::copy(entry.array.view(name)?)?, [None; 2]),
+            // Hosts hold an array column after column, which is also how a plot reads it.
+            _ => Value::Array(
+                crate::data::copy(entry.array.view(name)?.t())?.reversed_axes(),
+                [None; 2],
+            ),
         };
         Ok((name.to_owned(), value))
     };

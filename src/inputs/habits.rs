@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::numeric::exec::Exec;
 use crate::numeric::simd::{add_scaled, dot};
 use crate::numeric::statistics::range;
+use ndarray::ArrayView1;
 
 /// The sites in which a relation is sought. It is then checked on all.
 const SEARCHED: usize = 2000;
@@ -75,7 +76,22 @@ fn relation(runs: &Layout, recipe: &[f64], miss: f64) -> Option<Constraint> {
     (found.blur < 2.0 * BLUR * unit.abs()).then_some(found)
 }
 
-/// The numeric inputs that vary, and are whole in every run.
+/// Whether whole numbers could be the middles of the equal cells of a Latin hypercube, even one that
+/// has lost some runs: no two are the same, and their gaps are all multiples of a step above 1.
+fn are_midpoints(values: ArrayView1<f64>) -> bool {
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let common_divisor = |mut a: f64, mut b: f64| {
+        while b > 0.0 {
+            (a, b) = (b, a % b);
+        }
+        a
+    };
+    let gaps = sorted.windows(2).map(|pair| pair[1] - pair[0]);
+    gaps.clone().all(|gap| gap > 0.0) && gaps.fold(0.0, common_divisor) > 1.0
+}
+
+/// The numeric inputs that vary, and are whole in every run other than by a design's even steps.
 pub fn whole_inputs(runs: &Layout) -> Vec<usize> {
     let is_whole = |&k: &usize| {
         let input = &runs.inputs[k];
@@ -84,6 +100,7 @@ pub fn whole_inputs(runs: &Layout) -> Vec<usize> {
             && input.low.abs().max(input.high.abs()) < 1e15
             && input.unit() < super::distribution::MAX_INTEGERS
             && runs.sites.column(k).iter().all(|x| x.fract() == 0.0)
+            && !are_midpoints(runs.sites.column(k))
     };
     (0..runs.inputs.len()).filter(is_whole).collect()
 }

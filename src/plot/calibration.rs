@@ -125,46 +125,57 @@ pub fn fit(source: &Source) -> Result<Figure> {
     } else {
         source.shared_sized("settings", sites * set.len())?
     };
+    // The report's own order of the settings means nothing to the user.
+    let mut seen = vec![false; sites];
+    let order = site_of_row.iter().copied().chain(0..sites);
+    let order = Vec::from_iter(order.filter(|&s| !std::mem::replace(&mut seen[s], true)));
     let at = |x: f64, j: usize, s: usize| {
         [x, parts[0][j][s], parts[1][j][s], parts[2][j][s], parts[3][j][s]]
     };
     let (top, output) = (source.options.plot.top.unwrap_or(TOP[1]), &source.options.plot.output);
-    let (panels, count): (Vec<Panel>, usize) =
-        if source.report.get_array("measured_grid").is_some() && output.is_none() {
-            let times = source.shared_sized("measured_grid", names.len())?;
-            let panel = |s: usize| {
-                let title = set
-                    .iter()
-                    .zip(settings.chunks(sites))
-                    .map(|(name, x)| format!("{name} = {}", brief(x[s], x[s])));
-                let rows = site_of_row.iter().enumerate().filter(|row| *row.1 == s);
-                let points = rows
-                    .flat_map(|(i, _)| times.iter().zip(&measured).map(move |(&t, y)| [t, y[i]]));
-                let empty = Panel::new(
-                    Vec::from_iter(title).join(", "),
-                    Axis::new("Output grid"),
-                    Axis::new("Output"),
-                );
-                let fit = times.iter().enumerate().map(|(j, &t)| at(t, j, s));
-                fit_panel(empty, fit.collect(), points.collect(), true, &band)
-            };
-            ((0..sites).take(top).map(panel).collect(), sites)
-        } else {
-            let (label, positions) = match set {
-                [only] => (only.as_str(), settings.clone()),
-                _ => ("Setting", (0..sites).map(|s| s as f64 + source.index_base()).collect()),
-            };
-            let panel = |j: usize| {
-                let points = site_of_row.iter().zip(&measured[j]).map(|(&s, &y)| [positions[s], y]);
-                let fit = positions.iter().enumerate().map(|(s, &x)| at(x, j, s));
-                let empty = Panel::new("", Axis::new(label), Axis::new(&names[j]));
-                fit_panel(empty, fit.collect(), points.collect(), false, &band)
-            };
-            match output {
-                Some(_) => (vec![panel(locate(source.name(), names, "measured output")?)], 1),
-                None => ((0..names.len()).take(top).map(panel).collect(), names.len()),
+    let (panels, count): (Vec<Panel>, usize) = if source.report.get_array("measured_grid").is_some()
+        && output.is_none()
+    {
+        let times = source.shared_sized("measured_grid", names.len())?;
+        let panel = |s: usize| {
+            let title = set
+                .iter()
+                .zip(settings.chunks(sites))
+                .map(|(name, x)| format!("{name} = {}", brief(x[s], x[s])));
+            let rows = site_of_row.iter().enumerate().filter(|row| *row.1 == s);
+            let points =
+                rows.flat_map(|(i, _)| times.iter().zip(&measured).map(move |(&t, y)| [t, y[i]]));
+            let empty = Panel::new(
+                Vec::from_iter(title).join(", "),
+                Axis::new("Output grid"),
+                Axis::new("Output"),
+            );
+            let fit = times.iter().enumerate().map(|(j, &t)| at(t, j, s));
+            fit_panel(empty, fit.collect(), points.collect(), true, &band)
+        };
+        (order.into_iter().take(top).map(panel).collect(), sites)
+    } else {
+        let varies = |(_, x): &(&String, &[f64])| set.len() == 1 || x.iter().any(|&v| v != x[0]);
+        let varied = Vec::from_iter(set.iter().zip(settings.chunks(sites)).filter(varies));
+        let (label, positions) = match varied[..] {
+            [(name, values)] => (name.as_str(), values.to_vec()),
+            _ => {
+                let mut numbers = vec![source.index_base(); sites];
+                order.iter().enumerate().for_each(|(place, &s)| numbers[s] += place as f64);
+                ("Setting, in the order of the measurements", numbers)
             }
         };
+        let panel = |j: usize| {
+            let points = site_of_row.iter().zip(&measured[j]).map(|(&s, &y)| [positions[s], y]);
+            let fit = positions.iter().enumerate().map(|(s, &x)| at(x, j, s));
+            let empty = Panel::new("", Axis::new(label), Axis::new(&names[j]));
+            fit_panel(empty, fit.collect(), points.collect(), false, &band)
+        };
+        match output {
+            Some(_) => (vec![panel(locate(source.name(), names, "measured output")?)], 1),
+            None => ((0..names.len()).take(top).map(panel).collect(), names.len()),
+        }
+    };
     let notes =
         (panels.len() < count).then(|| format!("The first {} of {count} panels", panels.len()));
     Ok(Figure { panels, notes: notes.into_iter().collect() })

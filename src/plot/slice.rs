@@ -9,14 +9,15 @@ use crate::model::{Model, Options, Predictions};
 use crate::numeric::matrix::try_zeros;
 use crate::numeric::quadrature::even_edges;
 use crate::report::words::{interval_name, listed};
-use crate::report::{Report, describe};
+use crate::report::{Report, outline};
+use crate::surrogate::{Block, Gradients};
 use ndarray::Array2;
 
 /// The most that a point takes, as a prediction, a mark and a row of the report, with room to grow.
 const DOUBLES_PER_POINT: usize = 40;
 /// The points along a curve, and along each side of a surface.
 const STEPS: [usize; 2] = [201, 61];
-/// The most results that are held at once, since a model predicts all its outputs together.
+/// The most results that are held at once, since chances of failure come for all the outputs.
 const BATCH: usize = 1 << 20;
 
 /// The codes of the levels that were seen, or even steps between the limits; and their grid.
@@ -59,28 +60,39 @@ fn predict(
     (count, value): (usize, impl Fn(usize, usize) -> f64),
     band: bool,
 ) -> Result<[Vec<f64>; 3]> {
-    let (inputs, outputs) = (model.runs.inputs.len(), model.runs.outputs.len());
+    let (options, emulator) = (source.options, &model.emulators[source.output]);
+    let (inputs, exec) = (model.runs.inputs.len(), options.exec());
+    let outputs = if options.failure_chance { model.emulators.len() } else { 1 };
     let (batch, mut all) = (BATCH / outputs.max(inputs), [const { Vec::new() }; 3]);
     for first in (0..count).step_by(batch) {
         let rows = batch.min(count - first);
         let x = Array2::from_shape_fn((rows, inputs), |(i, k)| value(first + i, k));
-        let [mut mean, mut sd, mut lower, mut upper] = [(); 4].map(|_| vec![0.0; rows * outputs]);
-        if band || source.options.noise_only {
-            let room = [&mut mean[..], &mut sd, &mut lower, &mut upper];
-            model.predict_interval(x.view(), source.options, room)?;
-        } else {
-            let room = Predictions { mean: Some(&mut mean), ..Predictions::default() };
-            model.predict(x.view(), source.options, room)?;
-        }
-        let parts = if source.options.noise_only {
-            [&sd; 3]
-        } else if source.options.failure_chance {
-            [&mean; 3]
-        } else {
-            [&mean, &lower, &upper]
+        let (mut mean, mut sd) = (vec![0.0; rows * outputs], vec![0.0; rows]);
+        let block = Block {
+            points: x.view(),
+            mean: Some(&mut mean),
+            sd: (band || options.noise_only).then_some(&mut sd),
+            gradients: Gradients::default(),
         };
-        for (all, part) in all.iter_mut().zip(parts) {
-            all.extend(&part[source.output * rows..][..rows]);
+        if options.failure_chance {
+            model.predict(
+                x.view(),
+                options,
+                Predictions { mean: block.mean, ..Default::default() },
+            )?;
+            all.iter_mut().for_each(|all| all.extend(&mean[source.output * rows..][..rows]));
+        } else if options.noise_only {
+            emulator.predict_noise(&exec, block)?;
+            all.iter_mut().for_each(|all| all.extend(&sd));
+        } else {
+            emulator.predict(&exec, options.include_noise, block)?;
+            let (each, width) = (mean.iter().zip(&sd), options.interval_width());
+            for (all, sds) in all[1..].iter_mut().zip([-width, width]) {
+                all.extend(
+                    each.clone().map(|(&mean, &sd)| emulator.response.quantile((mean, sd), sds)),
+                );
+            }
+            all[0].extend(mean);
         }
     }
     Ok(all)
@@ -99,7 +111,7 @@ fn held_at(inputs: &[Input], point: &[f64], along: &[usize]) -> Vec<String> {
 /// The figure of the prediction along the inputs that the options name, or along the outputs.
 pub fn slice(model: &Model, options: &Options) -> Result<Report> {
     options.check()?;
-    let (about, runs, settings) = (describe(model), &model.runs, &options.plot);
+    let (about, runs, settings) = (outline(model, Vec::new()), &model.runs, &options.plot);
     let source = Source::new(&about, options)?;
     match settings.name.as_deref() {
         None | Some("slice") => {}

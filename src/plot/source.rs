@@ -60,8 +60,7 @@ impl<'a> Source<'a> {
         let array = array.ok_or_else(|| error!(Input, "the report has no array '{name}'"))?;
         let rows = array.len() / count;
         ensure!(rows * count == array.len(), Input, "'{name}' lacks a column for each output");
-        let value = |i: usize| array[(i % array.nrows(), i / array.nrows())];
-        Ok((place * rows..(place + 1) * rows).map(value).collect())
+        Ok(array.t().iter().skip(place * rows).take(rows).copied().collect())
     }
 
     /// An array that all the outputs share.

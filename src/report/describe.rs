@@ -44,8 +44,10 @@ fn typical_value(runs: &Runs, k: usize) -> f64 {
         .map_or(input.centre(), |code| code as f64)
 }
 
-fn describe_runs(report: &mut Report, runs: &Runs) {
-    let inputs = &runs.inputs;
+/// The part of a description that takes no work on the outputs: the inputs, and the outputs' places.
+pub fn outline(model: &Model, warnings: Vec<String>) -> Report {
+    let (runs, inputs) = (&model.runs, &model.runs.inputs);
+    let mut report = Report::about(runs, warnings);
     report.column("run_count", None, [runs.x.nrows() as f64]);
     report.column("site_count", None, [runs.sites.nrows() as f64]);
     report.column("input_low", INPUTS, inputs.iter().map(|input| input.low));
@@ -53,6 +55,9 @@ fn describe_runs(report: &mut Report, runs: &Runs) {
     report.column("input_typical", INPUTS, (0..inputs.len()).map(|k| typical_value(runs, k)));
     report.column("level_counts", INPUTS, inputs.iter().map(|input| input.levels.len() as f64));
     report.strings("levels", inputs.iter().flat_map(|input| &input.levels));
+    report.column("index_base", None, [model.index_base as f64]);
+    report.output_grid(model.output_grid(model.index_base));
+    report
 }
 
 fn describe_trend(report: &mut Report, model: &Model) {
@@ -72,7 +77,7 @@ fn describe_trend(report: &mut Report, model: &Model) {
         let offset = |term: &Term| if term.is_empty() { response.centre } else { 0.0 };
         let natural =
             |&term| own.get(term).map_or(0.0, |beta| offset(term) + response.scale * beta);
-        terms.iter().map(natural).collect()
+        terms.iter().map(natural).collect::<Vec<_>>()
     };
     report.strings("trend_terms", terms.iter().map(|term| term_name(term, inputs)));
     report.array("trend_powers", powers, [Some("trend_terms"), INPUTS]);
@@ -116,10 +121,9 @@ pub(super) fn add_outlier_rows(
 /// What was fitted. Where members are averaged, the hyperparameters are the heaviest one's.
 /// Where the outputs share a basis, they are those of its components.
 pub fn describe(model: &Model) -> Report {
-    let mut report = Report::about(&model.runs, model.all_warnings());
+    let mut report = outline(model, model.all_warnings());
     let (each, outputs) = (|| model.fitted().iter(), || model.emulators.iter());
     report.strings("summary", summary(model));
-    describe_runs(&mut report, &model.runs);
     super::levels::describe(&mut report, model);
     super::gradients::describe(&mut report, model);
     report.strings("method", [<&str>::from(model.settings.method)]);
@@ -129,10 +133,8 @@ pub fn describe(model: &Model) -> Report {
     add_outlier_rows(&mut report, model, number);
     let failed = model.runs.failed(0..model.emulators.len());
     report.column("failed_rows", None, failed.into_iter().map(|run| number(run) as f64));
-    report.column("index_base", None, [model.index_base as f64]);
     let size = model.curves.as_ref().map_or(0, |curves| curves.components.len());
     report.column("components", None, [size as f64]);
-    report.output_grid(model.output_grid(model.index_base));
 
     let first = report.entries.len();
     describe_solver(&mut report, model);
@@ -171,7 +173,9 @@ pub fn describe(model: &Model) -> Report {
         report.by_output(
             "member_weights",
             None,
-            each().map(|e| e.surrogate.processes().iter().map(|p| p.estimates.weight).collect()),
+            each().map(|e| {
+                e.surrogate.processes().iter().map(|p| p.estimates.weight).collect::<Vec<_>>()
+            }),
         );
     }
     describe_trend(&mut report, model);

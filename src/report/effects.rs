@@ -56,7 +56,7 @@ pub fn effects(model: &Model, options: &Options) -> Result<Report> {
         report.by_output(
             name,
             None,
-            outputs.iter().map(|output| output.curves.iter().flat_map(along).collect()),
+            outputs.iter().map(|output| output.curves.iter().flat_map(along).collect::<Vec<_>>()),
         );
     }
     report.scalars("output_mean", outputs.iter().map(|output| output.mean));

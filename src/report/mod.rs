@@ -17,9 +17,9 @@ pub mod words;
 
 use crate::data::Runs;
 pub use calibration::calibrate;
-pub use describe::{describe, likelihood, runs};
+pub use describe::{describe, likelihood, outline, runs};
 pub use effects::effects;
-use ndarray::Array2;
+use ndarray::{Array2, ShapeBuilder};
 pub use options::options;
 pub use propagation::propagate;
 pub use sensitivity::sensitivity;
@@ -71,23 +71,24 @@ impl Report {
     }
 
     /// Adds an array with a column for each output. Short columns are filled out with zeros.
-    pub fn by_output(
+    pub fn by_output<C: AsRef<[f64]>>(
         &mut self,
         name: &'static str,
         row_labels: Option<&'static str>,
-        columns: impl IntoIterator<Item = Vec<f64>>,
+        columns: impl IntoIterator<Item = C>,
     ) {
-        let columns: Vec<Vec<f64>> = columns.into_iter().collect();
-        let rows = columns.iter().map(Vec::len).max().unwrap_or(0);
-        let values = Array2::from_shape_fn((rows, columns.len()), |(i, j)| {
-            columns[j].get(i).copied().unwrap_or(0.0)
-        });
+        let columns = Vec::from_iter(columns);
+        let rows = columns.iter().map(|own| own.as_ref().len()).max().unwrap_or(0);
+        let mut values = Array2::zeros((rows, columns.len()).f());
+        for (mut column, own) in values.columns_mut().into_iter().zip(&columns) {
+            column.iter_mut().zip(own.as_ref()).for_each(|(place, &value)| *place = value);
+        }
         self.array(name, values, [row_labels, OUTPUTS]);
     }
 
     /// Adds a single row with a value for each output.
     pub fn scalars(&mut self, name: &'static str, values: impl IntoIterator<Item = f64>) {
-        self.by_output(name, None, values.into_iter().map(|value| vec![value]));
+        self.by_output(name, None, values.into_iter().map(|value| [value]));
     }
 
     /// Adds a single column.

@@ -22,7 +22,8 @@ fn add<T>(
     list: impl Fn(&T) -> Vec<Estimate>,
 ) {
     for (part, name) in names.into_iter().enumerate() {
-        let column = |one| list(one).iter().map(|e| [e.value, e.lower, e.upper][part]).collect();
+        let column =
+            |one| list(one).iter().map(|e| [e.value, e.lower, e.upper][part]).collect::<Vec<_>>();
         report.by_output(name, None, outputs.iter().map(column));
     }
 }
@@ -122,7 +123,7 @@ pub fn propagate(model: &Model, options: &Options) -> Result<Report> {
     report.by_output(
         "curve",
         None,
-        outputs.iter().map(|own| own.curve.iter().map(|at| at.0).collect()),
+        outputs.iter().map(|own| own.curve.iter().map(|at| at.0).collect::<Vec<_>>()),
     );
     for (side, names) in
         [with_ends!("curve_below"), with_ends!("curve_above")].into_iter().enumerate()

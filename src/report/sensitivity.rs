@@ -64,7 +64,8 @@ pub fn sensitivity(model: &Model, options: &Options) -> Result<Report> {
                 report.by_output(
                     name,
                     labels,
-                    intervals().map(|one| rows.clone().map(|row| end(one, row)).collect()),
+                    intervals()
+                        .map(|one| rows.clone().map(|row| end(one, row)).collect::<Vec<_>>()),
                 );
             }
         }
@@ -175,9 +176,11 @@ fn table(runs: &Runs, settings: &Settings, name: &str, output: &OutputAnalysis) 
         text += &align(&rows);
     }
     text += "\nBars: # main effect, + interactions.\n";
-    if output.route == Route::Sampling || indices.error >= LEAST_ERROR {
+    if indices.error >= LEAST_ERROR {
         text +=
             &format!("Integration leaves an error of up to {:.4} in an index.\n", indices.error);
+    } else if output.route == Route::Sampling {
+        text += "Integration leaves an error of under 0.0001 in an index.\n";
     }
     if let Some(intervals) = intervals {
         let level = percent(settings.level);

@@ -2,10 +2,11 @@
 
 use super::law::{add_law, assuming};
 use super::propagation::add_tails;
-use super::words::{rough, round};
-use super::{INPUTS, Report, Value};
+use super::words::{align, rough, round};
+use super::{FEW_OUTPUTS, INPUTS, Report, Value};
 use crate::analysis::suggest::{Aim, Outlook, Record};
-use crate::error::{Result, counted};
+use crate::data::{Input, Runs};
+use crate::error::{Result, brief, counted};
 use crate::inputs::Design;
 use crate::model::{Model, Options};
 use ndarray::Array2;
@@ -54,9 +55,10 @@ fn about_search(model: &Model, outlook: &Outlook, base: usize) -> Vec<String> {
 
 /// Where a search stands, in a sentence or two.
 fn advice(model: &Model, outlook: &Outlook, base: usize) -> String {
-    let (Record { best_rows, values, .. }, gain) = (&outlook.record, rough(outlook.gain));
+    let (Record { best_rows, values, is_outside, .. }, gain) =
+        (&outlook.record, rough(outlook.gain));
     let name = model.emulators[outlook.aims[0].output].name();
-    let standing = match best_rows[..] {
+    let mut standing = match best_rows[..] {
         [] => return "No run so far is feasible, so the search looks for one that is.".into(),
         [row] if values.ncols() == 1 => format!(
             "The best run is row {}, with {name} = {}. The next is expected to gain {gain}.",
@@ -68,6 +70,9 @@ fn advice(model: &Model, outlook: &Outlook, base: usize) -> String {
             counted(best_rows.len(), "run")
         ),
     };
+    if *is_outside {
+        standing.insert_str(0, "No run lies in the region, so those outside it stand in. ");
+    }
     let explores = outlook.exploring.first() == Some(&true);
     standing + if explores { " Little is left to gain there, so the search explores." } else { "" }
 }
@@ -95,6 +100,31 @@ fn add_outlook(report: &mut Report, model: &Model, outlook: Outlook, base: usize
     report.array("objective_values", record.values, [None, Some("objectives")]);
     report.column("feasible_runs", None, record.feasible.into_iter().map(f64::from));
     report.column("index_base", None, [base as f64]);
+}
+
+/// The runs of a suggestion's report with what the model expects of them, and then any advice.
+fn table(report: &Report, runs: &Runs, with_fidelities: bool) -> String {
+    let [points, fidelities, means, sds] = ["points", "fidelities", "mean", "sd"]
+        .map(|name| report.get_array(name).expect("every suggestion has it"));
+    let outputs = if runs.outputs.len() > FEW_OUTPUTS { &[][..] } else { &runs.outputs };
+    // At least five digits, and more where an input's range is narrow.
+    let number = |value: f64, spread: f64| brief(value, spread.min(value.abs()) / 20.0);
+    let row = |i: usize| {
+        let cell = |(input, &x): (&Input, &f64)| match input.is_categorical() {
+            true => input.levels[x as usize].clone(),
+            false => number(x, input.unit()),
+        };
+        let fidelity = with_fidelities.then(|| fidelities[(i, 0)].to_string());
+        let expected = (0..outputs.len())
+            .map(|j| format!("{} +- {}", number(means[(i, j)], f64::MAX), rough(sds[(i, j)])));
+        runs.inputs.iter().zip(points.row(i)).map(cell).chain(fidelity).chain(expected).collect()
+    };
+    let names = runs.inputs.iter().map(|input| input.name.clone());
+    let heading = names.chain(with_fidelities.then(|| "fidelity".into())).chain(outputs.to_vec());
+    let rows = Vec::from_iter([heading.collect()].into_iter().chain((0..points.nrows()).map(row)));
+    let text = if points.is_empty() { String::new() } else { align(&rows)[1..].into() };
+    let advice = report.get_strings("advice").unwrap_or_default();
+    advice.iter().fold(text, |text, line| text + line + "\n")
 }
 
 /// The next `count` runs, and what the model expects of them.
@@ -132,5 +162,6 @@ pub fn suggestion(model: &Model, count: usize, options: &Options) -> Result<Repo
         }
         report.entries.extend(own.entries);
     }
+    report.strings("table", [table(&report, &model.runs, options.costs.is_some())]);
     Ok(report)
 }

@@ -6,6 +6,7 @@ use crate::emulator::Emulator;
 use crate::error::counted;
 use crate::fit::Method;
 use crate::gp::kernel::{Form, Part};
+use crate::gp::noise::Noise;
 use crate::model::Model;
 use crate::surrogate::{Kind, Process};
 use statrs::statistics::Statistics;
@@ -150,8 +151,10 @@ fn output_in_words(model: &Model, emulator: &Emulator, lines: &mut Vec<String>) 
         } else {
             ""
         };
+        let is_inferred = emulator.surrogate.observed().assumed.noise == Noise::Possible;
+        let doubt = if is_inferred { ", but may be detail too fine for the runs" } else { "" };
         format!(
-            "  Noise is {}, with sd {}{typically}.",
+            "  Noise is {}, with sd {}{typically}{doubt}.",
             noise_kind(emulator),
             round(emulator.noise_sd())
         )

@@ -160,10 +160,10 @@ fn validation(
     report.strings("table", [table(title, &model.runs.outputs, &lines, &scores) + &note]);
     report.strings("summary", lines);
     report.column("index_base", None, [options.columns.index_base as f64]);
-    report.by_output("observed", None, each().map(|v| v.observed.clone()));
-    report.by_output("mean", None, each().map(|v| v.mean.clone()));
-    report.by_output("sd", None, each().map(|v| v.sd.clone()));
-    report.by_output("standardized_error", None, each().map(|v| v.standardized.clone()));
+    report.by_output("observed", None, each().map(|v| &v.observed));
+    report.by_output("mean", None, each().map(|v| &v.mean));
+    report.by_output("sd", None, each().map(|v| &v.sd));
+    report.by_output("standardized_error", None, each().map(|v| &v.standardized));
     for (index, name) in ["rmse", "q2", "coverage"].into_iter().enumerate() {
         report.scalars(name, scores.iter().map(|scores| scores[index]));
     }
@@ -172,7 +172,7 @@ fn validation(
         "worst_runs",
         None,
         worst.iter().map(|runs| {
-            (0..most).map(|i| runs.get(i).map_or(f64::NAN, |&run| run as f64)).collect()
+            (0..most).map(|i| runs.get(i).map_or(f64::NAN, |&run| run as f64)).collect::<Vec<_>>()
         }),
     );
     report

@@ -9,7 +9,8 @@ points_of <- function(model, newdata) {
 shape <- function(values, model, dim, names = vector("list", length(dim))) {
   outputs <- .subset2(model, "output")$names
   if (length(outputs) > 1L) {
-    array(values, c(dim, length(outputs)), c(names, list(outputs)))
+    # Unlike array(), this copies no values.
+    `attributes<-`(values, list(dim = c(dim, length(outputs)), dimnames = c(names, list(outputs))))
   } else if (length(dim) > 1L) {
     array(values, dim, if (any(lengths(names))) names)
   } else {
@@ -83,8 +84,8 @@ simulate.gp_model <- function(object, nsim = 1, seed = NULL, newdata, ...) {
   seed <- draw_seed(seed)
   paths <- invoke("simulate", object, x, extra = nsim, options = list(seed = seed$value, ...))[[1L]]
   rows <- nrow(x$values)
-  dim(paths) <- c(rows, nsim, length(object$output$names))
-  columns <- lapply(seq_len(nsim), function(k) shape(c(paths[, k, ]), object, rows))
+  dim(paths) <- c(rows * nsim, length(object$output$names))
+  columns <- lapply(seq_len(nsim) - 1L, function(k) shape(c(paths[k * rows + seq_len(rows), ]), object, rows))
   names(columns) <- sprintf("sim_%d", seq_len(nsim))
   `attr<-`(table_of(columns, rows), "seed", seed$state)
 }

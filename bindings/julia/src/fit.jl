@@ -28,17 +28,14 @@ end
 
 function fit_tables(x::Table, y::Table, given::Keywords)::Model
     names = isempty(x.names) ? Symbol.(:x, axes(x.values, 2)) : x.names
-    model = with_options(laid_out(filter(!=(:inputs) ∘ first, given), names, y.names), x, y) do options
+    return with_options(laid_out(filter(!=(:inputs) ∘ first, given), names, y.names), x, y) do options
         levels = [Symbol.(get(Dict(x.levels), k, String[])) for k in eachindex(names)]
         set_distributions!(options, (; inputs = names, levels), get(Dict(given), :inputs, ()))
-        adopt(x.types) do out
+        adopt(x.types; is_new = true) do out
             @ccall libgpemu.gp_fit(x.values::CMatrix, y.values::CMatrix, options::Options, out::Ref{Ptr{Cvoid}})::Int32
         end
     end
-    return warned(model)
 end
-
-warned(model::Model)::Model = (warned(describe(model)); model)
 
 """
     GPEmu.runs(model) -> (; x, y)

@@ -44,8 +44,8 @@ function levels_by_input(about::Report)::Vector{Vector{Symbol}}
     return [levels[last-count+1:last] for (count, last) in zip(counts, cumsum(counts))]
 end
 
-"The model that `produce` makes, given a place for it."
-function adopt(produce::Function, level_types::Union{Vector{DataType},Nothing} = nothing)::Model
+"The model that `produce` makes, given a place for it. One that `is_new` logs the warnings of its fit."
+function adopt(produce::Function, level_types::Union{Vector{DataType},Nothing} = nothing; is_new::Bool = false)::Model
     handle = created(produce)
     about = description(handle)
     inputs, outputs = Symbol.(about.input_names), Symbol.(about.output_names)
@@ -53,7 +53,9 @@ function adopt(produce::Function, level_types::Union{Vector{DataType},Nothing} =
     # more time collecting than working.
     ballast = Vector{UInt8}(undef, min(2 * length(about.variance) * about.site_count^2, MOST_BALLAST))
     types = @something level_types fill(String, length(inputs))
-    return finalizer(free, Model{length(outputs)}(handle, inputs, outputs, levels_by_input(about), types, ballast))
+    model = finalizer(free, Model{length(outputs)}(handle, inputs, outputs, levels_by_input(about), types, ballast))
+    is_new && warned(about)
+    return model
 end
 
 description(model::Union{Model,Ptr{Cvoid}}) =

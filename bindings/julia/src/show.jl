@@ -76,21 +76,6 @@ const Tabulated = Union{Report{:sensitivity},Report{:propagation},Report{:calibr
 
 Base.show(io::IO, ::PLAIN, report::Tabulated) = print(io, rstrip(only(report.table)))
 
-"The suggested runs with what the model expects of them, and then any advice."
-function suggestion_table(report::Report, with_fidelities::Bool)::String
-    shown = length(report.output_names) > FEW_OUTPUTS ? (1:0) : eachindex(report.output_names)
-    mean, sd = by_output(report, :mean), by_output(report, :sd)
-    rows = map(enumerate(report.points)) do (i, point)
-        cells = with_fidelities ? (point..., report.fidelities[i]) : point
-        expected = [figure(mean[i, o]) * " ± " * figure(sd[i, o]) for o in shown]
-        String[[cell isa Float64 ? figure(cell) : string(cell) for cell in cells]; expected]
-    end
-    header = [report.input_names; fill("fidelity", Int(with_fidelities)); report.output_names[shown]]
-    title = isempty(shown) ? "Suggested runs:" : "Suggested runs, with the mean ± sd that the model expects:"
-    parts = isempty(rows) ? String[] : [title * sprint(print_table, Vector{String}[[header]; rows])]
-    return join(hasproperty(report, :advice) ? [parts; report.advice] : parts, "\n\n")
-end
-
 function Base.show(io::IO, ::PLAIN, report::Report{:options})
     line(name, calls, type, default, help) = "$name ($calls): $type; default $default\n    $help"
     join(io, line.(report.name, report.calls, report.type, report.default, report.help), "\n")

@@ -81,9 +81,7 @@ function suggest(model::Model, count::Integer = 1; inputs = (), candidates = not
         @ccall libgpemu.gp_suggest(
             model::Ptr{Cvoid}, checked_count(count)::Csize_t, options::Options, out::Ref{Ptr{Cvoid}})::Int32
     end
-    report = replaced(report, :points, named_points(report, model.level_types))
-    push!(entries(report), :table => [suggestion_table(report, !isnothing(get(options, :costs, nothing)))])
-    return report
+    return replaced(report, :points, named_points(report, model.level_types))
 end
 
 """
@@ -95,13 +93,12 @@ columns. `refit = false` keeps the hyperparameters, which is much quicker.
 """
 function update(model::Model{N}, @nospecialize(x), @nospecialize(y); options...)::Model{N} where {N}
     points, results = input_table(model, x), output_table(y, model.outputs)
-    updated = with_options(laid_out(keywords(options), model.inputs, model.outputs), points, results) do options
-        adopt(model.level_types) do out
+    return with_options(laid_out(keywords(options), model.inputs, model.outputs), points, results) do options
+        adopt(model.level_types; is_new = true) do out
             @ccall libgpemu.gp_update(model::Ptr{Cvoid}, points.values::CMatrix, results.values::CMatrix,
                                       options::Options, out::Ref{Ptr{Cvoid}})::Int32
         end
     end
-    return warned(updated)
 end
 
 update(model::Model, data; options...) = update(model, split_outputs(data, model.outputs)...; options...)

@@ -24,7 +24,7 @@ end
     @test minimum(GPEmu.runs(model).y.y) < 1e-4
     @test (describe(first_model).run_count, describe(model).run_count) == (8, 14)
     @test eltype(GPEmu.runs(deserialize(IOBuffer(sprint(serialize, model)))).x.alloy) == Symbol
-    @test occursin(r"alloy +y\n.*(brass|steel) .* ± ", shown(suggest(model)))
+    @test occursin(r"alloy +y\n.*(brass|steel) .* \+- ", shown(suggest(model)))
 end
 
 @testset "candidates and pending runs" begin

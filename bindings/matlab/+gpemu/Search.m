@@ -7,15 +7,9 @@ classdef Search < gpemu.internal.Report
     %   struct('tip', 1, 'root', -1, 'high', 0). A struct array gives several constraints.
     %   best_rows is the best feasible run, or the Pareto front, and expected_gain what one more run
     %   would add. plot(S) draws the front if there is one, and plot(S, 'progress') the best by run.
-    methods (Hidden)
+    %   It prints as a table of the suggested runs, and any advice.
 
-        function disp(search)
-            if isfield(search.entries, 'advice')
-                fprintf('  %s\n', search.entries.advice{:});
-            else
-                disp(search.entries);
-            end
-        end
-
+    % Octave finds no help in a class without a block.
+    methods
     end
 end

@@ -138,7 +138,9 @@ function bounds_directions_and_constraints_by_name()
     m = gpemu.fit(x, struct('cost', x.a + x.b, 'miss', (1 - x.a).^2 + (1 - x.b).^2), 'Method', 'ml');
     [next, ~, search] = suggest(m, 'Goal', 'minimum', 'OutputBounds', struct('miss', [-Inf 0.5]));
     same(next, suggest(m, 'Goal', 'minimum', 'OutputBounds', [-Inf Inf; -Inf 0.5]));
-    same(strtrim(evalc('disp(search)')), search.advice{1});
+    shown = strsplit(strtrim(evalc('disp(search)')), newline());
+    same(strsplit(shown{1}), {'a', 'b', 'cost', 'miss'});
+    same(shown(3:end), search.advice);
     same(suggest(m, 'Directions', struct('miss', 1, 'cost', -1)), suggest(m, 'Directions', [-1 1]));
     fails(@() suggest(m, 'OutputBounds', struct('miss', 1)), 'option', 'of length 2');
     same(predict(m, struct('a', [0.1; 0.2], 'b', 0.5)), predict(m, [0.1 0.5; 0.2 0.5]));

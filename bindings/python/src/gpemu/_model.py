@@ -16,7 +16,7 @@ from ._library import Array, Handle, InputError, Matrix, call, library, warn
 from ._named import in_order, laid_out
 from ._options import Options
 from ._predictor import Predictor
-from ._report import Report, suggestion_table
+from ._report import Report
 from ._tables import (
     Levels,
     Table,
@@ -243,7 +243,6 @@ class Model(Predictor):
         """
         report = self._report("gp_suggest", {"inputs": inputs, **options}, whole(count))
         report._entries["points"] = self._decoded(report.points)
-        report._entries["table"] = [suggestion_table(report, options.get("costs") is not None)]
         return report
 
     def update(self, x: Any, y: Any = None, **options: Any) -> Model:

@@ -24,7 +24,6 @@ _LISTS = (
 _BANDS = ("prediction", "fitted", "measured")
 # Counts and row numbers, which serve as indices only if they are integers.
 _WHOLE = ("rows", "_count", "_counts", "_runs", "fidelities", "components", "fold", "index_base")
-_FEW_OUTPUTS = 5
 
 
 class Report(Mapping[str, Any]):
@@ -157,21 +156,6 @@ class Report(Mapping[str, Any]):
         from ._draw import draw
 
         return draw({**self._strings, **{k: v[:, 0] for k, v in self._arrays.items()}}, ax)
-
-
-def suggestion_table(report: Report, with_fidelities: bool) -> str:
-    """The suggested runs with what the model expects of them, and then any advice."""
-    rows = [[*report.input_names], *map(list, report.points.tolist())]
-    if with_fidelities:
-        rows = [[*row, level] for row, level in zip(rows, ["fidelity", *report.fidelities])]
-    if len(report.output_names) <= _FEW_OUTPUTS:
-        rows[0] += report.output_names
-        for row, means, sds in zip(rows[1:], report._arrays["mean"], report._arrays["sd"]):
-            row += [f"{mean:.5g} +- {sd:.2g}" for mean, sd in zip(means, sds)]
-    cells = [[f"{c:.5g}" if isinstance(c, float) else str(c) for c in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in cells] if len(rows) > 1 else []
-    return "\n".join([*lines, *report.get("advice", ())])
 
 
 def options() -> Report:

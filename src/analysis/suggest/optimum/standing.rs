@@ -23,6 +23,8 @@ pub struct Record {
     pub feasible: Vec<bool>,
     /// A row for each run, with what it is judged by in each objective.
     pub values: Array2<f64>,
+    /// Whether no run lies within the bounds of the region, so that they all stand for it.
+    pub is_outside: bool,
 }
 
 /// The feasible points that have been run or chosen, and their objectives: latent means, each times
@@ -47,8 +49,8 @@ impl Search<'_> {
     pub fn record(&self) -> Result<Record> {
         let (runs, size) = (self.runs, self.objectives().len());
         let mut feasible = Vec::from_iter(runs.x.outer_iter().map(|x| self.region.contains(x)));
-        // Where no run lies within the bounds of the region, they all stand for it.
-        if !feasible.contains(&true) {
+        let is_outside = !feasible.contains(&true);
+        if is_outside {
             feasible = runs.x.outer_iter().map(|x| self.region.allows(x)).collect();
         }
         self.failed.iter().for_each(|&row| feasible[row] = false);
@@ -75,6 +77,7 @@ impl Search<'_> {
             best_rows: front.into_iter().map(|place| rows[place]).collect(),
             feasible,
             values,
+            is_outside,
         })
     }
 }
