@@ -1,6 +1,7 @@
 //! From a surrogate's latent values to the user's output, and back.
 
 use crate::data::is_rounding;
+use crate::numeric::simd::*;
 use crate::surrogate::Block;
 use ndarray::{ArrayView1, Zip};
 
@@ -16,6 +17,12 @@ pub struct Response {
     pub centre: f64,
     /// Its rise for each latent unit.
     pub scale: f64,
+}
+
+/// The exponential, kept finite and positive. NaN stays as it is.
+#[inline(always)]
+fn undo_log<S: Simd>(log: Vector<S>) -> Vector<S> {
+    log.simd_eq(log).select(exp(log.max(-EXP_LIMIT).min(EXP_LIMIT)), log)
 }
 
 impl Response {
@@ -45,7 +52,17 @@ impl Response {
     #[inline]
     pub fn output(&self, latent: f64) -> f64 {
         let modelled = self.centre + self.scale * latent;
-        if self.log { modelled.clamp(-700.0, 700.0).exp() } else { modelled }
+        if self.log { vectorized!(simd => undo_log(splat(simd, modelled))[0]) } else { modelled }
+    }
+
+    /// Turns each latent value into its [`Self::output`], to the bit.
+    pub fn to_outputs(&self, values: &mut [f64]) {
+        let (vectors, rest) = values.as_chunks_mut();
+        vectorized!(simd => for vector in vectors {
+        let modelled = load(simd, vector) * self.scale + self.centre;
+        *vector = if self.log { undo_log(modelled) } else { modelled }.to_array();
+        });
+        rest.iter_mut().for_each(|value| *value = self.output(*value));
     }
 
     /// d output / d latent value, at an output.
@@ -75,7 +92,7 @@ impl Response {
     /// Turns the latent results of a block into those of the output. Under a logarithm each result
     /// needs the mean, and the sd's gradient needs them all.
     pub fn apply(&self, Block { mut mean, sd, mut gradients, .. }: Block) {
-        mean.iter_mut().flat_map(|all| all.iter_mut()).for_each(|mean| *mean = self.output(*mean));
+        mean.iter_mut().for_each(|all| self.to_outputs(all));
         let slope = |i: usize| {
             self.slope(if self.log { mean.as_ref().expect("it is needed")[i] } else { 0.0 })
         };

@@ -155,7 +155,7 @@ fn averages_over_many_cells_are_no_surer_than_the_exact_solver_has_them() {
             Matrix::from_fn(2000, 2, |i, c| (points[(i, 0)] - 0.5).powi(c as i32)).unwrap();
         let [exact, many] = [Solver::Exact, Solver::Vecchia].map(|solver| {
             let surrogate = &held(&x, solver, kernel).emulators[0].surrogate;
-            surrogate.sum_variances(&exec, points.view(), &weights).unwrap()
+            surrogate.sum_variances_of_each(&exec, &[(points.view(), &weights)]).unwrap().remove(0)
         });
         for (exact, many) in exact.iter().zip(many) {
             let ratio = (many / exact).sqrt();

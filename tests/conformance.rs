@@ -221,7 +221,10 @@ fn the_joint_distribution_agrees_with_the_moments_and_with_itself() {
         let sum = pairs
             .map(|(i, j)| weights[(i, 0)] * weights[(j, 0)] * lower[(i.max(j), i.min(j))])
             .sum();
-        near(surrogate.sum_variances(&exec, points.view(), &weights).unwrap()[0], sum);
+        near(
+            surrogate.sum_variances_of_each(&exec, &[(points.view(), &weights)]).unwrap()[0][0],
+            sum,
+        );
 
         let mut covariance = [0.0; 81];
         model.covariance(points.view(), &Options::default(), &mut covariance).unwrap();

@@ -6,6 +6,7 @@ use common::{Table, fit, interval, keep, latin, random, run, score, smooth, stac
 use gpemu::analysis::sensitivity::{Interval, Intervals};
 use gpemu::fit::{Method, Outliers};
 use gpemu::ndarray::{ArrayView1, Axis, arr2, concatenate, s};
+use gpemu::numeric::{exec::Exec, matrix::Matrix};
 use gpemu::{Model, Options, Predictions, report};
 use std::f64::consts::PI;
 
@@ -49,6 +50,74 @@ fn intervals_on_a_coarse_grid_hold_the_truth() {
     assert!(coverage > 0.9);
     assert_holds(interval_at(&model, &[0.5, 0.5]), 1.1593);
     assert_holds(index_intervals(&model).main[0], 0.751);
+}
+
+/// The rows of a table that `is_out` picks, and the others.
+fn hold_out(all: &Table, is_out: impl Fn(usize) -> bool) -> [Table; 2] {
+    let (out, kept): (Vec<usize>, Vec<usize>) = (0..all.nrows()).partition(|&row| is_out(row));
+    [out, kept].map(|rows| all.select(Axis(0), &rows))
+}
+
+/// Four levels say little of what lies between them.
+fn jagged(x: ArrayView1<f64>) -> f64 {
+    (9.0 * x[0]).sin() * (1.0 + x[1])
+        + (8.0 * x[2]).cos() * (2.0 + x[3] * x[0]).ln()
+        + 0.1 * (x.sum() - 1.9).abs()
+}
+
+#[test]
+fn the_missing_cells_of_a_grid_get_narrower_intervals_than_new_levels_do() {
+    let [holes, x] = hold_out(&grid(4, 4), |row| row * 7 % 11 < 2);
+    let (model, _, between) = tried(&x, jagged);
+    let (error, coverage) = score(&model, &holes, &run(&holes, jagged));
+    assert!(between > 0.9 && coverage > 0.9, "{between}, {coverage}");
+    let sds = |model: &Model, points: &Table| {
+        Table::from_shape_vec(
+            (points.nrows(), 1),
+            interval(model, points, &Options::default())[1].clone(),
+        )
+        .unwrap()
+    };
+    let (own, beside) = (sds(&model, &holes), sds(&model, &(&holes * (1.0 - 1e-6) + 1e-7)));
+    assert!(own.mean().unwrap() < 3.0 * error * run(&holes, jagged).std(0.0), "{error}: {own}");
+    assert!(own.iter().zip(&beside).all(|(own, beside)| *own < 0.2 * beside));
+
+    // A file, the covariance and the sums agree, at old and new values together.
+    let points = stack(&holes.slice(s![..3, ..]).to_owned(), &random(2, 4, 5));
+    let expected = sds(&model, &points);
+    assert_eq!(sds(&Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), &points), expected);
+    let (mut covariance, latent) = ([0.0; 25], with(|o| o.include_noise = false));
+    model.covariance(points.view(), &Options::default(), &mut covariance).unwrap();
+    assert!((0..5).all(|i| (covariance[6 * i].sqrt() / expected[(i, 0)] - 1.0).abs() < 1e-6));
+    model.covariance(points.view(), &latent, &mut covariance).unwrap();
+    let ones = Matrix::from_fn(5, 1, |_, _| 1.0).unwrap();
+    let sum =
+        model.emulators[0].sum_variances(&Exec::default(), &[(points.view(), &ones)]).unwrap();
+    assert!((sum[0][0] / covariance.iter().sum::<f64>() - 1.0).abs() < 1e-4);
+
+    // One run at a new level does not make that level an old one.
+    let new = arr2(&[
+        [0.5, 0.5, 0.5, 0.5],
+        [0.5, 0.5, 0.5, 0.0],
+        [0.5, 0.5, 0.0, 1.0],
+        [0.5, 0.0, 0.5, 1.0],
+        [0.0, 0.5, 0.5, 1.0],
+    ]);
+    let updated = keep(&model, &new, &run(&new, jagged)).unwrap();
+    let both = sds(&updated, &arr2(&[[0.5, 0.5, 0.5, 1.0], [0.5, 0.5, 0.5, 1.0 - 1e-6]]));
+    assert!((both[(0, 0)] / both[(1, 0)] - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn a_missing_sweep_of_a_grid_is_not_taken_for_a_missing_step() {
+    let cells = grid(3, 3);
+    let entry = |(i, k): (usize, usize)| {
+        if k == 0 { (i % 12) as f64 / 11.0 } else { cells[(i / 12, k - 1)] }
+    };
+    let [missing, x] =
+        hold_out(&Table::from_shape_fn((27 * 12, 4), entry), |row| row / 12 % 5 == 1);
+    let model = fit(&x, &run(&x, ringing), &Options::default());
+    assert!(score(&model, &missing, &run(&missing, ringing)).1 > 0.9);
 }
 
 #[test]

@@ -155,6 +155,18 @@ fn a_wrong_sign_or_unit_is_named_and_does_no_harm() {
 }
 
 #[test]
+fn gradients_in_the_wrong_columns_are_left_out() {
+    let x = latin(40, 3, 2);
+    let (y, turned) = (run(&x, simulator), slopes(&x).select(Axis(1), &[1, 2, 0]));
+    let (model, alone) = (fit(&x, &y, &given(turned)), fit(&x, &y, &Options::default()));
+    assert!(
+        warns(&model, "gradients") && scores(&model).0 <= scores(&alone).0,
+        "{:?}",
+        model.warnings
+    );
+}
+
+#[test]
 fn several_outputs_take_theirs_side_by_side_or_in_turn() {
     let (y, all) = (run(&X, simulator), slopes(&X));
     let both = concatenate![Axis(1), y, -2.0 * &y];

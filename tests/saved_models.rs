@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each kind of model, and the format of its file.
-const KINDS: [(&str, u32); 15] = [
+const KINDS: [(&str, u32); 16] = [
     ("ml", 1),
     ("reml_radial", 1),
     ("default", 1),
@@ -26,6 +26,7 @@ const KINDS: [(&str, u32); 15] = [
     ("fidelities", 2),
     ("gradients", 2),
     ("own_law", 2),
+    ("shared_values", 2),
 ];
 
 fn path(kind: &str, extension: &str) -> PathBuf {
@@ -71,6 +72,7 @@ fn each_saved_model_predicts_what_it_did() {
         let gaps = predictions(&model, &points) - table.slice(s![.., inputs..]);
         assert!(gaps.iter().all(|gap| gap.abs() < 1e-7), "{kind}: {gaps}");
         assert_eq!(model.curves.is_some(), kind == "curves");
+        assert_eq!(model.fitted()[0].surrogate.narrowing().is_some(), kind == "shared_values");
         let FitSettings { distributions, correlation, .. } = &model.settings;
         assert_eq!(distributions.len() == 1 && correlation.is_some(), kind == "own_law");
         assert_eq!(
@@ -132,7 +134,10 @@ fn fit(kind: &str) -> Model {
     if kind == "curves" {
         outputs = 16;
     }
-    let x = lattice(1, if kind.starts_with("vecchia") { 90 } else { 24 }, inputs);
+    let mut x = lattice(1, if kind.starts_with("vecchia") { 90 } else { 24 }, inputs);
+    if kind == "shared_values" {
+        x.column_mut(0).mapv_inplace(|value| (3.0 * value).round() / 3.0);
+    }
     let mut y = Array2::from_shape_fn((x.nrows(), outputs), |(i, j)| {
         let (level, wobble) = (x.get((i, 2)).unwrap_or(&0.0), ((i * i) as f64).sin());
         let (a, b) = (x[(i, 0)], x[(i, 1)]);
@@ -168,7 +173,8 @@ fn write_missing_models() {
     for kind in KINDS.into_iter().map(|(kind, _)| kind).filter(|kind| !path(kind, "json").exists())
     {
         let model = fit(kind);
-        let (runs, points) = (&model.runs, lattice(200, 6, model.runs.inputs.len()));
+        let (runs, mut points) = (&model.runs, lattice(200, 6, model.runs.inputs.len()));
+        points[(0, 0)] = runs.x[(0, 0)];
         let results = ["mean", "sd"]
             .iter()
             .flat_map(|what| runs.outputs.iter().map(move |name| format!("{what}_{name}")));

@@ -2,11 +2,10 @@
 
 use crate::data::{Runs, is_rounding, zeros};
 use crate::error::Result;
-use crate::gp::trend::orthogonalize;
 use crate::numeric::exec::{Exec, blocks};
-use crate::numeric::linalg::{add_product, symmetric_eigen};
+use crate::numeric::linalg::{add_product, extend_basis, symmetric_eigen};
 use crate::numeric::matrix::Matrix;
-use crate::numeric::simd::{add_scaled, dot};
+use crate::numeric::simd::dot;
 use crate::response::Response;
 use ndarray::{Array2, ArrayView2, s};
 use std::ops::Range;
@@ -122,11 +121,11 @@ impl Basis {
         }
         for k in 0..loadings.cols() {
             // Small components come out of the Gram matrix only roughly orthogonal.
-            let mut shape = loadings.column(k).to_vec();
-            orthogonalize(&loadings, k, &mut shape);
+            let shape = loadings.column(k).to_vec();
+            extend_basis(&mut loadings, k, shape);
+            let shape = loadings.column_mut(k);
             let peak = shape.iter().fold(0.0_f64, |a, &b| if b.abs() > a.abs() { b } else { a });
-            let size = dot(&shape, &shape).sqrt().copysign(peak);
-            loadings.column_mut(k).iter_mut().zip(shape).for_each(|(to, from)| *to = from / size);
+            shape.iter_mut().for_each(|value| *value *= peak.signum());
         }
         basis.loadings = loadings;
         Ok(Some((basis, sds)))
@@ -184,9 +183,7 @@ pub fn inflations(scores: ArrayView2<f64>) -> Result<Vec<f64>> {
     let (count, size) = scores.dim();
     let (mut axes, mut free) = (Matrix::zeros(count, size)?, vec![1.0 - 1.0 / count as f64; count]);
     for k in 0..size {
-        let mut axis = scores.column(k).to_vec();
-        orthogonalize(&axes, k, &mut axis);
-        add_scaled(axes.column_mut(k), dot(&axis, &axis).max(1e-300).sqrt().recip(), &axis);
+        extend_basis(&mut axes, k, scores.column(k).to_vec());
         free.iter_mut().zip(axes.column(k)).for_each(|(free, own)| *free -= own * own);
     }
     Ok(free.into_iter().map(|free| free.max(LEAST).recip()).collect())

@@ -15,12 +15,13 @@ use crate::data::Runs;
 use crate::emulator::{Emulator, Omitted};
 use crate::error::Result;
 use crate::numeric::matrix::Matrix;
+use crate::numeric::statistics::norm;
 use crate::response::Response;
 pub use basis::{Basis, Scaling, bands, inflations};
 use combination::Combination;
 pub use paths::ScorePaths;
 pub use predict::Spread;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The most components of a basis.
 pub const MAX_COMPONENTS: usize = 256;
@@ -67,6 +68,8 @@ pub struct Curves {
     pub errors: Errors,
     /// The leading shapes that are those of a coarser level, and were not fitted to these runs.
     pub inherited: usize,
+    /// Its [`Self::sds`], once they have been asked for.
+    pub sds: OnceLock<Vec<f64>>,
 }
 
 /// The names of so many components.
@@ -121,6 +124,7 @@ impl Curves {
             components: components.into(),
             errors: Errors { remainders, widenings, expected, noise_share: *noise_share, root },
             inherited: self.inherited,
+            sds: OnceLock::new(),
         })
     }
 
@@ -130,7 +134,11 @@ impl Curves {
     }
 
     /// The sd of each output over the [`Self::rows`].
-    pub fn sds(&self) -> Vec<f64> {
+    pub fn sds(&self) -> &[f64] {
+        self.sds.get_or_init(|| self.measure_sds())
+    }
+
+    fn measure_sds(&self) -> Vec<f64> {
         let (rows, responses) = (self.rows(), &self.basis.responses);
         let mut sums = vec![[0.0; 2]; responses.len()];
         let frames = Vec::from_iter(
@@ -153,16 +161,20 @@ impl Curves {
 
     /// The RMS error to expect over all the outputs, as a share of the root of their mean variance.
     pub fn overall_error(&self) -> f64 {
-        let length = |all: &[f64]| all.iter().copied().fold(0.0, f64::hypot);
-        length(&self.errors.expected) / length(&self.sds())
+        norm(self.errors.expected.iter().copied()) / norm(self.sds().iter().copied())
     }
 
     /// The share of the squared latent error that comes of what the basis leaves out, but for noise.
     pub fn share_left_out(&self) -> f64 {
+        let left: f64 = self.errors.remainders.iter().sum();
+        (1.0 - self.errors.noise_share) * left / self.mean_square_error()
+    }
+
+    /// The squared latent error to expect of a whole curve: that of the scores, and the remainder.
+    pub fn mean_square_error(&self) -> f64 {
         let missed =
             self.components.iter().filter_map(|one| one.expected_error).map(|error| error * error);
-        let left: f64 = self.errors.remainders.iter().sum();
-        (1.0 - self.errors.noise_share) * left / (left + missed.sum::<f64>())
+        self.errors.remainders.iter().sum::<f64>() + missed.sum::<f64>()
     }
 
     /// The latent variance of an output's remainder, with or without the part that is noise.
@@ -214,6 +226,7 @@ impl Curves {
             components: self.components.clone(),
             errors: Errors::none(count, count)?,
             inherited: 0,
+            sds: OnceLock::new(),
         };
         Ok(Arc::new(scores).emulators())
     }

@@ -44,7 +44,7 @@ impl Curves {
         for k in 0..scores.cols() {
             add_scaled(&mut values, self.basis.loadings[(output, k)], scores.column(k));
         }
-        values.iter_mut().for_each(|value| *value = response.output(*value));
+        response.to_outputs(&mut values);
         values
     }
 

@@ -94,6 +94,11 @@ impl Emulator {
         self.runs.is_constant(self.output)
     }
 
+    /// Whether its kind of model still stands for some runs: it does until they are a fifth more.
+    pub fn is_recent(&self, runs: &Runs) -> bool {
+        5 * runs.sites.nrows() < 6 * self.searched
+    }
+
     /// The standard deviation of the noise on a typical new run.
     pub fn noise_sd(&self) -> f64 {
         let values = &self.surrogate.observed().values;
@@ -167,7 +172,7 @@ impl Emulator {
     /// The mean at each point.
     pub fn means(&self, exec: &Exec, points: ArrayView2<f64>) -> Result<Vec<f64>> {
         let mut means = self.surrogate.means(exec, points)?;
-        means.iter_mut().for_each(|mean| *mean = self.response.output(*mean));
+        self.response.to_outputs(&mut means);
         Ok(means)
     }
 
@@ -178,11 +183,7 @@ impl Emulator {
         points: ArrayView2<f64>,
         include_noise: bool,
     ) -> Result<(Vec<f64>, Vec<f64>)> {
-        let (mut means, mut sds) = (try_zeros(points.nrows(), 1)?, try_zeros(points.nrows(), 1)?);
-        let block =
-            Block { mean: Some(&mut means), sd: Some(&mut sds), ..Block::at(points.view()) };
-        self.predict(exec, include_noise, block)?;
-        Ok((means, sds))
+        Block::means_and_sds(points, |block| self.predict(exec, include_noise, block))
     }
 
     /// The mean and the sd of each run at the fitted hyperparameters: from the runs at the other

@@ -3,12 +3,11 @@
 use super::scored::{LEAST_SITES, Scored};
 use super::search::{Contest, Rung, Search};
 use super::space::Candidate;
-use crate::data::zeros;
 use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::gp::Hyper;
 use crate::numeric::optimize::Patience;
-use crate::surrogate::{Block, Family, Gradients};
+use crate::surrogate::Family;
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -255,14 +254,8 @@ pub fn refit(search: Search, earlier: &Emulator) -> Result<Vec<Scored>> {
     for process in earlier.surrogate.processes() {
         let (family, hyper) = (process.estimates.family, plan.adopt(earlier, &process));
         if family.is_rotated() && search.admits(family) {
-            let sites = plan.observed.layout.sites.view();
-            let mut gradients = zeros(sites.nrows(), sites.ncols())?;
-            let places = Gradients { mean: Some(gradients.view_mut()), sd: None };
-            earlier.surrogate.moments(
-                search.exec,
-                false,
-                Block { gradients: places, ..Block::at(sites) },
-            )?;
+            let gradients =
+                earlier.surrogate.gradients(search.exec, plan.observed.layout.sites.view())?;
             leads.push(Lead::Gradients(family, gradients, hyper.nugget));
         } else if family != Family::Textbook && search.admits(family) {
             leads.push(Lead::Hyper(family, hyper));

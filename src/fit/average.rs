@@ -4,11 +4,12 @@
 
 use super::plan::Plan;
 use super::scored::Scored;
+use crate::data::shared::{lines, partitions};
 use crate::error::Result;
-use crate::gp::{Exact, Hyper};
+use crate::gp::{Exact, Hyper, Observed};
 use crate::numeric::exec::Exec;
-use crate::surrogate::{Estimates, Member};
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use crate::numeric::statistics::{root_mean_square, student_bound};
+use crate::surrogate::{Estimates, Member, Narrowing};
 
 /// The weights of some models, from the best, of which the last may be dropped.
 ///
@@ -46,45 +47,71 @@ impl Scored {
         (1.0 + leverage).powi(7) * (2.0 * leverage * self.lead).exp()
     }
 
-    /// The posterior of the process whose variance the errors call for.
-    fn calibrated(self, exec: &Exec, plan: &Plan, evidence: f64, weight: f64) -> Result<Member> {
-        let (observed, optimism) = (&plan.observed, self.optimism(evidence));
+    /// The sigma^2 that the errors call for.
+    fn variance(&self, observed: &Observed, evidence: f64) -> f64 {
         // A few large errors set the variance, so it has about one degree of freedom in five runs.
         let repeats: f64 = observed.pooled.iter().map(|site| site.repeats).sum();
-        let errors = StudentsT::new(0.0, 1.0, ((evidence + repeats) / 5.0).max(2.0));
-        let doubt = (errors.expect("the parameters are valid").inverse_cdf(0.975) / 1.96).powi(2);
-        let (shown, Member { estimates, posterior }) =
-            (self.variance_shown(&observed.pooled), &self.member);
-        let widened = |variance: f64| Estimates {
-            weight,
-            widening: variance / estimates.fitted_variance.max(1e-100),
-            fitted_variance: estimates.fitted_variance.max(1e-100),
-            ..*estimates
-        };
+        let doubt = (student_bound(((evidence + repeats) / 5.0).max(2.0), 0.95) / 1.96).powi(2);
+        let (shown, factor) =
+            (self.variance_shown(&observed.pooled), self.optimism(evidence) * doubt);
         if observed.assumed.noise.is_measured() {
-            // The noise may be all of the errors, and does not widen. The nugget is then smaller.
-            let estimates = widened(shown.max(estimates.fitted_variance) * optimism * doubt);
-            let hyper =
-                Hyper { nugget: estimates.noise / estimates.variance(), ..posterior.hyper.clone() };
-            let (posterior, at) =
-                Exact::condition(exec, &observed.problem(&posterior.trend), hyper)?;
-            let minus_two_log_likelihood = observed.natural_likelihood(&at);
-            return Ok(Member {
-                posterior,
-                estimates: Estimates { minus_two_log_likelihood, ..estimates },
-            });
+            // The noise may be all of the errors.
+            return shown.max(self.member.estimates.fitted_variance) * factor;
         }
         // One factor scales the process and the noise. The noise's share of it needs only the root.
         let (noise, whole) =
             self.left_out().fold((0.0, 1e-300), |(sum, whole), (site, (_, variance))| {
-                let noise = posterior.hyper.nugget * observed.pooled[site].noise;
+                let noise = self.member.posterior.hyper.nugget * observed.pooled[site].noise;
                 (sum + noise, whole + variance + noise)
             });
-        let factor = optimism * doubt;
-        let estimates = widened(shown * (factor + (factor.sqrt() - factor) * noise / whole));
-        let noise = estimates.variance() * posterior.hyper.nugget;
-        Ok(Member { estimates: Estimates { noise, ..estimates }, ..self.member })
+        shown * (factor + (factor.sqrt() - factor) * noise / whole)
     }
+
+    /// The member with this weight and sigma^2.
+    fn calibrated(
+        self,
+        exec: &Exec,
+        observed: &Observed,
+        (weight, variance): (f64, f64),
+    ) -> Result<Member> {
+        let Member { estimates, posterior } = self.member;
+        let fitted_variance = estimates.fitted_variance.max(1e-100);
+        let estimates = Estimates {
+            weight,
+            widening: variance / fitted_variance,
+            fitted_variance,
+            ..estimates
+        };
+        if !observed.assumed.noise.is_measured() {
+            let noise = estimates.variance() * posterior.hyper.nugget;
+            return Ok(Member { estimates: Estimates { noise, ..estimates }, posterior });
+        }
+        // Noise that is measured does not widen. The nugget is then smaller.
+        let hyper = Hyper { nugget: estimates.noise / estimates.variance(), ..posterior.hyper };
+        let conditioned = Exact::condition(exec, &observed.problem(&posterior.trend), hyper)?;
+        Ok(Member::keeping(estimates, observed, conditioned))
+    }
+}
+
+/// How much less the sd is at a point that only combines values which the runs share, given each
+/// model's weight and sigma^2. The models are tested again, with each line of sites left out.
+fn narrowing(
+    exec: &Exec,
+    plan: &Plan,
+    models: &mut [Scored],
+    sizes: &[(f64, f64)],
+) -> Result<Option<Narrowing>> {
+    let (observed, layout) = (&plan.observed, &plan.observed.layout);
+    let has_groups = || !partitions(layout.sites.view(), &layout.inputs).is_empty();
+    if observed.assumed.noise.is_measured() || !has_groups() {
+        return Ok(None);
+    }
+    let (lines, mut ratio) = (lines(layout.sites.view(), &layout.inputs), 0.0);
+    for (model, (weight, variance)) in models.iter_mut().zip(sizes) {
+        model.retest(exec, observed, &lines)?;
+        ratio += weight * model.variance(observed, model.evidence) / variance;
+    }
+    Ok((ratio < 1.0).then(|| Narrowing { sites: plan.size(), factor: ratio.sqrt() }))
 }
 
 /// The root mean square error that is expected of an average at new points: in latent units, and
@@ -103,27 +130,32 @@ fn expected_errors(plan: &Plan, models: &[Scored], weights: &[f64], evidence: f6
         response.output(latent) - response.output(latent - error)
     };
     let sizes = [
-        errors.iter().map(|one| one.1).fold(0.0, f64::hypot),
-        errors.iter().map(natural).fold(0.0, f64::hypot),
+        root_mean_square(errors.iter().map(|one| one.1)),
+        root_mean_square(errors.iter().map(natural)),
     ];
     let leverage: f64 =
         models.iter().zip(weights).map(|(one, weight)| weight * one.leverage(evidence)).sum();
-    sizes.map(|size| size / (errors.len() as f64).sqrt() * (1.0 + leverage).powi(2))
+    sizes.map(|size| size * (1.0 + leverage).powi(2))
 }
 
-/// The calibrated members of the average of some models, and its [`expected_errors`].
-pub fn average(
-    exec: &Exec,
-    plan: &Plan,
-    mut models: Vec<Scored>,
-) -> Result<(Vec<Member>, [f64; 2])> {
+/// A calibrated average of some models.
+pub struct Average {
+    pub members: Vec<Member>,
+    /// Its [`expected_errors`].
+    pub errors: [f64; 2],
+    pub narrowing: Option<Narrowing>,
+}
+
+/// Weighs and calibrates some models.
+pub fn average(exec: &Exec, plan: &Plan, mut models: Vec<Scored>) -> Result<Average> {
     let evidence = models.iter().map(|model| model.evidence).fold(f64::INFINITY, f64::min);
     models.sort_by(|a, b| a.score(evidence).total_cmp(&b.score(evidence)));
-    let weights = weights(&models, evidence);
+    let (weights, observed) = (weights(&models, evidence), &plan.observed);
     let errors = expected_errors(plan, &models, &weights, evidence);
-    let members = models
-        .into_iter()
-        .zip(weights)
-        .map(|(model, weight)| model.calibrated(exec, plan, evidence, weight));
-    Ok((members.collect::<Result<_>>()?, errors))
+    let variances = models.iter().map(|model| model.variance(observed, evidence));
+    let sizes = Vec::from_iter(weights.into_iter().zip(variances));
+    let narrowing = narrowing(exec, plan, &mut models, &sizes)?;
+    let members =
+        models.into_iter().zip(sizes).map(|(one, size)| one.calibrated(exec, observed, size));
+    Ok(Average { members: members.collect::<Result<_>>()?, errors, narrowing })
 }

@@ -28,9 +28,10 @@ impl Scored {
         let sites = &plan.observed.layout.sites;
         let gradients = self.gradients(sites, plan.size().min(64))?;
         let effect = |factor: &Factor| {
-            let along = gradients.column(factor.input).into_iter().zip(sites.column(factor.input));
-            let changes = along.map(|(slope, &x)| slope * factor.unit / factor.scale.slope(x));
-            changes.map(|change| change * change / 12.0).mean()
+            factor
+                .slopes_of(gradients.view(), sites.view())
+                .map(|slope| slope * slope / 12.0)
+                .mean()
         };
         Ok(plan.factors.iter().map(effect).collect())
     }

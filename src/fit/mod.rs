@@ -61,9 +61,9 @@ fn emulate(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {
 /// [`emulate`] from the values alone.
 fn emulate_values(fit: Fit) -> Result<(Emulator, Vec<Warning>)> {
     let Fit { exec, task: Task { runs, output, index_base, .. }, .. } = fit;
-    let Fitted { response, mut surrogate, omitted, searched, errors } = fit.run()?;
+    let Fitted { response, mut surrogate, omitted, searched, errors, narrowing } = fit.run()?;
     if errors.is_some() {
-        surrogate = Box::new(Guarded::around(exec, surrogate)?);
+        surrogate = Box::new(Guarded::around(exec, surrogate, narrowing)?);
     }
     let observed = surrogate.observed();
     let unseen = surrogate.unseen().map_or(0.0, |unseen| unseen.mean_variance(&observed.layout));

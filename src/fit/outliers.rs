@@ -12,7 +12,7 @@ use crate::gp::kernel::Correlations;
 use crate::gp::vecchia::CHANGEOVER;
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
-use crate::surrogate::{Block, Cells, Cutting, Estimates, Family, Locality, Process, Surrogate};
+use crate::surrogate::{Cells, Cutting, Estimates, Family, Locality, Process, Surrogate};
 use ndarray::{ArrayView1, Axis};
 
 /// A value that lies so many ranges of the other runs away from them is no output of the same kind.
@@ -166,9 +166,7 @@ pub fn are_contradicted(exec: &Exec, task: &Task, fitted: &Fitted) -> Result<boo
     others.sort_unstable_by(f64::total_cmp);
     let (low, high) = (others[0], others[others.len() - 1]);
     let points = runs.x.select(Axis(0), &omitted.outliers);
-    let (mut means, mut sds) = (vec![0.0; points.nrows()], vec![0.0; points.nrows()]);
-    let block = Block { mean: Some(&mut means), sd: Some(&mut sds), ..Block::at(points.view()) };
-    surrogate.moments(exec, true, block)?;
+    let (means, sds) = surrogate.means_and_sds(exec, points.view(), true)?;
     if bear_one_another_out(task, fitted, &means) {
         return Ok(false);
     }

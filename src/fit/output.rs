@@ -5,14 +5,16 @@ use super::plan::Plan;
 use super::search::Search;
 use super::settings::{NoiseChoice, Outliers, Solver, Transform};
 use super::space::Candidate;
+use super::warnings::rms_errors;
 use super::{auto, average, lean, many, outliers, scales, screen, textbook, thin, varying};
 use crate::emulator::{Emulator, Omitted};
 use crate::error::{ErrorKind, Result};
 use crate::gp::Variance;
 use crate::gp::vecchia::CHANGEOVER;
 use crate::numeric::exec::Exec;
+use crate::numeric::statistics::root_mean_square;
 use crate::response::Response;
-use crate::surrogate::{Kind, Mixture, Surrogate};
+use crate::surrogate::{Kind, Mixture, Narrowing, Surrogate};
 use ndarray::Axis;
 
 /// One output's model, and how it came about.
@@ -24,6 +26,8 @@ pub struct Fitted {
     pub searched: usize,
     /// The RMS error to expect at new points, in latent units and in the output's, if it is known.
     pub errors: Option<[f64; 2]>,
+    /// What narrows the sd where a point only combines values that the runs have.
+    pub narrowing: Option<Narrowing>,
 }
 
 /// Whether the model is chosen among the default families. An output that does not vary leaves
@@ -44,20 +48,6 @@ pub struct Fit<'a> {
 impl Fit<'_> {
     fn search<'a>(&'a self, plan: &'a Plan) -> Search<'a> {
         Search { exec: self.exec, plan, settings: self.task.settings }
-    }
-
-    /// Whether the output may be modelled on a log scale without being told to. A trend or a size
-    /// of the noise that is given is that of the output itself.
-    fn may_take_log(&self, rows: &[usize]) -> bool {
-        let Task { runs, output, settings, .. } = self.task;
-        let y = runs.values(output, rows);
-        let (low, high) =
-            y.fold((f64::INFINITY, 0.0_f64), |(low, high), &y| (low.min(y), high.max(y)));
-        let is_free = settings.transform == Transform::Auto
-            && !settings.has_trend()
-            && settings.noise_variance.is_none()
-            && settings.nugget.is_none();
-        is_free && low > 1e-290 && high > scales::LEAST_RATIO * low
     }
 
     /// The plan of the earlier fit on the present rows, if its scales and inputs still suit them.
@@ -133,6 +123,7 @@ impl Fit<'_> {
     ) -> Result<Fitted> {
         let (search, size) = (self.search(plan), plan.size());
         let exact = |members| Box::new(Mixture { observed: plan.observed.clone(), members });
+        let mut narrowing = None;
         let (surrogate, errors): (Box<dyn Surrogate>, _) = if many::is_wanted(search.settings, size)
         {
             let cells = many::fit(search, self.task.runs.outputs.len(), earlier)?;
@@ -146,8 +137,9 @@ impl Fit<'_> {
             if models.is_empty() {
                 models = auto::choose(search, size, pilot)?;
             }
-            let (members, errors) = average::average(self.exec, plan, lean::trim(search, models)?)?;
-            (exact(members), Some(errors))
+            let average = average::average(self.exec, plan, lean::trim(search, models)?)?;
+            narrowing = average.narrowing;
+            (exact(average.members), Some(average.errors))
         } else {
             let candidate = match earlier.filter(|_| search.settings.is_textbook()) {
                 Some(earlier) => textbook::refit(search, earlier)?,
@@ -162,6 +154,7 @@ impl Fit<'_> {
             omitted: Omitted::default(),
             searched,
             errors,
+            narrowing,
         })
     }
 
@@ -172,17 +165,12 @@ impl Fit<'_> {
         /// runs, so it gives way only to those that add next to nothing.
         const SHARES: (f64, f64) = (0.5, 0.05);
         let Task { runs, output, .. } = self.task;
-        let mean_square = |sum: f64, count: usize| (sum / count as f64).sqrt();
         let allowed = match fitted.errors {
             Some([latent, _]) => SHARES.0 * latent,
             None => {
                 let left_out = fitted.surrogate.leave_out(self.exec, false, true)?;
-                let errors = left_out.iter().zip(&fitted.surrogate.observed().values);
                 SHARES.1
-                    * mean_square(
-                        errors.map(|(own, value)| (own.0 - value).powi(2)).sum(),
-                        left_out.len(),
-                    )
+                    * rms_errors(&left_out, &fitted.surrogate.observed().values, fitted.response)[0]
             }
         };
         let means = fitted.surrogate.means(self.exec, runs.x.select(Axis(0), lacked).view())?;
@@ -191,22 +179,20 @@ impl Fit<'_> {
             .zip(means)
             .map(|(&row, mean)| fitted.response.latent(runs.y[(row, output)]) - mean);
         // Under a millionth of the range, what is left is rounding.
-        Ok(mean_square(errors.map(|error| error * error).sum(), lacked.len()) <= allowed.max(1e-6))
+        Ok(root_mean_square(errors) <= allowed.max(1e-6))
     }
 
     /// A model of all but the outliers, whose search sees only the spread runs if it can.
     fn without(&self, outliers: Vec<usize>) -> Result<Fitted> {
         let Task { runs, output, settings, .. } = self.task;
-        // A fifth more runs, or other outliers, may call for another kind of model.
-        let is_close = |old: &&Emulator| {
-            5 * runs.sites.nrows() < 6 * old.searched && old.omitted.outliers == outliers
-        };
+        // Other outliers may also call for another kind of model.
+        let is_close = |old: &&Emulator| old.is_recent(runs) && old.omitted.outliers == outliers;
         let fit = Self { earlier: self.earlier.filter(is_close), ..*self };
         let mut omitted =
             Omitted { outliers, redundant: Vec::new(), failed: runs.failed([output]) };
         let rows = omitted.kept(runs.x.nrows());
         let (may_log, subset) = (
-            self.may_take_log(&rows),
+            !settings.has_trend() && scales::may_take_log(&self.task, &rows),
             (rows.len() < runs.x.nrows()).then(|| runs.subset(&rows)).transpose()?,
         );
         let layout = subset.as_ref().unwrap_or(&runs.layout);
@@ -248,7 +234,7 @@ impl Fit<'_> {
                     observed,
                 )?);
             }
-            return Ok(Fitted { omitted, ..fitted });
+            return Ok(Fitted { omitted, narrowing: None, ..fitted });
         }
         Ok(Fitted { omitted, ..fit.choose(&rows, may_log)? })
     }

@@ -16,13 +16,17 @@ impl Search<'_> {
     /// The start of a search along the axes of a model, given its gradient at some leading sites.
     pub fn rotated_start(&self, family: Family, gradients: &Array2<f64>) -> Result<Candidate> {
         let (sites, factors) = (&self.plan.observed.layout.sites, &self.plan.factors);
-        let slopes = Matrix::from_fn(factors.len(), gradients.nrows(), |k, i| {
-            let (factor, input) = (&factors[k], factors[k].input);
-            gradients[(i, input)] * factor.unit / factor.scale.slope(sites[(i, input)])
-        })?;
+        let mut slopes = Matrix::zeros(gradients.nrows(), factors.len())?;
+        for (k, factor) in factors.iter().enumerate() {
+            let each = slopes
+                .column_mut(k)
+                .iter_mut()
+                .zip(factor.slopes_of(gradients.view(), sites.view()));
+            each.for_each(|(to, from)| *to = from);
+        }
         let (d, mut start) = (factors.len(), self.start(family, false)?);
         let mut products = Matrix::zeros(d, d)?;
-        add_product(products.view_mut(), 1.0, slopes.view(), slopes.view().t());
+        add_product(products.view_mut(), 1.0, slopes.view().t(), slopes.view());
         let (values, vectors) = symmetric_eigen(products.view())?;
         let rotation = Array2::from_shape_fn((d, d), |(axis, k)| vectors[(k, axis)]);
         start.space.template.kernel.parts[0].rotation = Some(Arc::new(rotation));

@@ -4,24 +4,39 @@
 //! the error at runs that are left out, in the output's units, and in the likelihood. Either alone
 //! is easily misled: the one by a single run, the other by the smallest outputs.
 
+use super::observe::Task;
 use super::plan::Plan;
 use super::search::Search;
+use super::settings::Transform;
 use super::space::Candidate;
 use crate::data::Layout;
 use crate::error::Result;
 use crate::gp::kernel::Factor;
+use crate::numeric::statistics::range;
 use ndarray::s;
 
 /// What the log of the error must fall by, for the log of the output and for logs of inputs. The
 /// first costs the exact indices, and says that the output never reaches zero.
 const MARGINS: (f64, f64) = (0.2, 0.1);
-/// Over a smaller ratio of the greatest value to the least, a logarithm is all but a straight line.
-pub const LEAST_RATIO: f64 = 1.1;
+/// Whether the output in some rows may be modelled on a log scale without being told to. A size of
+/// the noise that is given is that of the output itself.
+pub fn may_take_log(&Task { runs, output, settings, .. }: &Task, rows: &[usize]) -> bool {
+    let [low, high] = range(runs.values(output, rows));
+    settings.transform == Transform::Auto
+        && settings.noise_variance.is_none()
+        && settings.nugget.is_none()
+        && has_log(low, high)
+}
+
+/// Whether values with these ends have a logarithm that is not all but a straight line.
+fn has_log(low: f64, high: f64) -> bool {
+    low > 1e-290 && high > 1.1 * low
+}
 
 /// Whether an input can have a log scale.
 fn is_positive(layout: &Layout, k: usize) -> bool {
     let input = &layout.inputs[k];
-    !input.is_categorical() && input.low > 1e-290 && input.high > LEAST_RATIO * input.low
+    !input.is_categorical() && has_log(input.low, input.high)
 }
 
 /// Whether the runs lie more evenly along the log of an input than along the input itself.

@@ -5,12 +5,13 @@
 
 use super::search::Search;
 use super::space::Candidate;
-use crate::data::shared::partitions;
+use crate::data::shared::{Partition, partitions};
 use crate::data::zeros;
 use crate::error::Result;
 use crate::gp::exact::Test;
 use crate::gp::noise::Pooled;
-use crate::gp::{Exact, Hyper};
+use crate::gp::{Exact, Hyper, Observed, Problem};
+use crate::numeric::exec::Exec;
 use crate::surrogate::calibration::{expected_square, variance_shown};
 use crate::surrogate::{Family, Member};
 use ndarray::Array2;
@@ -35,6 +36,26 @@ pub struct Scored {
     tests: Vec<Test>,
 }
 
+/// The results of leaving out the groups of each partition, or each site if there are none, and the
+/// number of independent sites that they are worth.
+fn test(
+    exec: &Exec,
+    (posterior, problem): (&Exact, &Problem),
+    partitions: &[Partition],
+) -> Result<(Vec<Test>, f64)> {
+    let size = problem.size();
+    let single = Test::of_single_sites(0..size, posterior.keep_left_out(exec, problem)?.to_vec());
+    let tests = posterior.test_partitions(exec, problem, partitions)?;
+    let Some(hardest) = tests.iter().max_by(|a, b| a.mean_square().total_cmp(&b.mean_square()))
+    else {
+        return Ok((vec![single], size as f64));
+    };
+    // The sites of a group count as one, as far as each is predicted better with the others.
+    let apart = (single.mean_square() / hardest.mean_square()).min(1.0);
+    let evidence = hardest.groups as f64 + (size - hardest.groups) as f64 * apart;
+    Ok((tests, evidence))
+}
+
 impl Scored {
     /// Conditions a candidate on the first `size` sites.
     pub fn new(
@@ -44,19 +65,8 @@ impl Scored {
     ) -> Result<Self> {
         let (member, problem) =
             (candidate.condition(exec, plan, size)?, candidate.problem(plan, size));
-        let left_out = member.posterior.keep_left_out(exec, &problem)?.to_vec();
-        let single = Test::of_single_sites(0..size, left_out);
         let partitions = partitions(problem.sites(), &plan.observed.layout.inputs);
-        let mut tests = member.posterior.test_partitions(exec, &problem, &partitions)?;
-        // The sites of a group count as one, as far as each is predicted better with the others.
-        let hardest = tests.iter().max_by(|a, b| a.mean_square().total_cmp(&b.mean_square()));
-        let evidence = hardest.map_or(size as f64, |test| {
-            let apart = (single.mean_square() / test.mean_square()).min(1.0);
-            test.groups as f64 + (size - test.groups) as f64 * apart
-        });
-        if tests.is_empty() {
-            tests.push(single);
-        }
+        let (tests, evidence) = test(exec, (&member.posterior, &problem), &partitions)?;
         // The first axis of a rotation has an angle for each other input.
         let angles = if candidate.family.is_rotated() { plan.factors.len() - 1 } else { 0 };
         Ok(Self {
@@ -79,6 +89,19 @@ impl Scored {
         let Self { parameters, value, leaves_detail, lead, .. } = *self;
         let Self { member, evidence, tests, .. } = Self::new(search, &candidate, size)?;
         Ok(Self { member, parameters, evidence, value, leaves_detail, lead, tests })
+    }
+
+    /// Replaces the tests of a model of all the sites.
+    pub fn retest(
+        &mut self,
+        exec: &Exec,
+        observed: &Observed,
+        partitions: &[Partition],
+    ) -> Result<()> {
+        let posterior = &self.member.posterior;
+        (self.tests, self.evidence) =
+            test(exec, (posterior, &observed.problem(&posterior.trend)), partitions)?;
+        Ok(())
     }
 
     /// The kind of model.

@@ -7,8 +7,7 @@ use super::plan::Plan;
 use super::search::{Rung, SIGNIFICANT, Search};
 use super::space::Candidate;
 use crate::error::Result;
-use crate::gp::trend::orthogonalize;
-use crate::numeric::matrix::Matrix;
+use crate::numeric::linalg::polynomial_parts;
 use crate::numeric::optimize::Patience;
 use crate::numeric::simd::dot;
 use crate::surrogate::Family;
@@ -16,27 +15,16 @@ use crate::surrogate::Family;
 /// With fewer inputs, the usual search finds the inert ones by itself.
 const MANY: usize = 24;
 /// The degree of the polynomial by which an input's own effect is measured.
-const DEGREE: usize = 4;
+const DEGREE: i32 = 4;
 
 /// The F statistic of a polynomial in factor `k` alone, on the first `size` sites.
 fn own_effect(plan: &Plan, k: usize, size: usize) -> Result<f64> {
     let (factor, sites) = (&plan.factors[k], &plan.observed.layout.sites);
-    let (mut basis, mut count) = (Matrix::zeros(size, DEGREE + 1)?, 0);
-    for power in 0..=DEGREE as i32 {
-        let mut column = Vec::from_iter(
-            (0..size).map(|i| factor.in_ranges(sites[(i, factor.input)]).powi(power)),
-        );
-        orthogonalize(&basis, count, &mut column);
-        let norm = dot(&column, &column).sqrt();
-        if norm > 1e-8 {
-            basis.column_mut(count).iter_mut().zip(column).for_each(|(to, from)| *to = from / norm);
-            count += 1;
-        }
-    }
+    let x = Vec::from_iter((0..size).map(|i| factor.in_ranges(sites[(i, factor.input)])));
     let mut rest = Vec::from_iter(plan.observed.pooled[..size].iter().map(|site| site.mean));
-    let parts = orthogonalize(&basis, count, &mut rest);
+    let parts = polynomial_parts(&x, DEGREE, &mut rest)?;
     Ok(dot(&parts[1..], &parts[1..])
-        / DEGREE as f64
+        / f64::from(DEGREE)
         / (dot(&rest, &rest) / size as f64).max(1e-300))
 }
 

@@ -95,7 +95,7 @@ impl<'a> Search<'a> {
         items: Vec<T>,
         task: impl Fn(T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let work = if size > 500 { 0.0 } else { self.work(size, 10.0 * items.len() as f64) };
+        let work = if size > 750 { 0.0 } else { self.work(size, 10.0 * items.len() as f64) };
         self.exec.map(work, items, task)
     }
 

@@ -1,6 +1,6 @@
 //! What a user can say about a fit. `docs/options.md` describes each field.
 
-use crate::data::zeros;
+use crate::data::{as_rows, zeros};
 use crate::error::{Result, ensure, error};
 use crate::gp::kernel::{Form, Profile};
 use crate::inputs::Spelled;
@@ -240,14 +240,13 @@ pub fn for_output(
 
 /// An option as rows of `width` values: a matrix, or one row after another.
 pub fn rows_of(name: &str, given: &Array2<f64>, width: usize) -> Result<Vec<Vec<f64>>> {
-    let is_vector = given.nrows() == 1 || given.ncols() == 1;
-    let fits = given.ncols() == width || (is_vector && given.len().is_multiple_of(width));
+    let table = as_rows(given, width);
     ensure!(
-        fits,
+        table.ncols() == width,
         Option,
         "{name} is {} by {}, but needs rows of {width} values",
         given.nrows(),
         given.ncols()
     );
-    Ok(given.iter().copied().collect::<Vec<_>>().chunks(width).map(Vec::from).collect())
+    Ok(table.outer_iter().map(|row| row.to_vec()).collect())
 }

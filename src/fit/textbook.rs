@@ -248,9 +248,9 @@ impl<'a> Textbook<'a> {
     }
 
     /// The curve that a conditioned model has missed, if its length scales may be changed.
-    fn missed_by(&self, member: &Member, size: usize) -> Option<Curve> {
+    fn missed_by(&self, member: &Member, size: usize) -> Result<Option<Curve>> {
         let weights = &member.posterior.weights.column(0)[..size];
-        (self.lengths > 0).then(|| missed_curve(self.search.plan, weights))?
+        if self.lengths > 0 { missed_curve(self.search.plan, weights) } else { Ok(None) }
     }
 
     /// A better optimum that fits a missed curve with a shorter length scale, if one is found.
@@ -285,7 +285,7 @@ impl<'a> Textbook<'a> {
     fn add_curves(&self, mut best: Candidate, size: usize) -> Result<Candidate> {
         let Search { exec, plan, .. } = self.search;
         while best.value.is_finite()
-            && let Some(curve) = self.missed_by(&best.condition(exec, plan, size)?, size)
+            && let Some(curve) = self.missed_by(&best.condition(exec, plan, size)?, size)?
             && let Some(found) = self.shorten(&best, curve, size)?
         {
             best = found;
@@ -298,7 +298,7 @@ impl<'a> Textbook<'a> {
     fn complete(&mut self, mut best: Candidate) -> Result<(Candidate, Member)> {
         let (Search { exec, plan, .. }, size) = (self.search, self.top);
         let member = best.condition(exec, plan, size)?;
-        let Some(curve) = self.missed_by(&member, size) else { return Ok((best, member)) };
+        let Some(curve) = self.missed_by(&member, size)? else { return Ok((best, member)) };
         // Memory holds a large model or a search, and not both.
         let mut kept = (size <= CHANGEOVER).then_some(member);
         if let Some(found) = self.shorten(&best, curve, size)? {

@@ -86,11 +86,11 @@ fn member(exec: &Exec, process: Process, observed: &Observed) -> Result<Member> 
             || raised > if may_be_noise { 1.0 } else { HIGHEST_FLOOR }
         {
             let noise = estimates.variance() * posterior.hyper.nugget;
-            let minus_two_log_likelihood = observed.natural_likelihood(&at);
-            return Ok(Member {
-                posterior,
-                estimates: Estimates { noise, minus_two_log_likelihood, ..estimates },
-            });
+            return Ok(Member::keeping(
+                Estimates { noise, ..estimates },
+                observed,
+                (posterior, at),
+            ));
         }
         hyper = posterior.hyper;
         *(if may_be_noise { &mut hyper.nugget } else { &mut hyper.floor }) = raised;

@@ -5,6 +5,7 @@ use crate::data::Runs;
 use crate::emulator::Emulator;
 use crate::error::{Result, counted};
 use crate::numeric::exec::Exec;
+use crate::numeric::statistics::root_mean_square;
 use crate::response::Response;
 use crate::surrogate::Kind;
 use crate::warning::{Warning, warning};
@@ -137,7 +138,7 @@ pub fn about_output(
 pub fn rms_errors(predicted: &[(f64, f64)], values: &[f64], response: Response) -> [f64; 2] {
     let rms = |of: &dyn Fn(f64) -> f64| {
         let gaps = predicted.iter().zip(values).map(|(own, &value)| of(own.0) - of(value));
-        gaps.fold(0.0, f64::hypot) / (values.len() as f64).sqrt()
+        root_mean_square(gaps)
     };
     [rms(&|latent| latent), rms(&|latent| response.output(latent))]
 }

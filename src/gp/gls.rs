@@ -2,11 +2,11 @@
 
 use super::{Hyper, Problem, Variance};
 use crate::error::Result;
-use crate::gp::trend::{Trend, orthogonalize};
+use crate::gp::trend::Trend;
 use crate::numeric::exec::Exec;
-use crate::numeric::linalg::Cholesky;
+use crate::numeric::linalg::{Cholesky, extend_basis, orthogonalize};
 use crate::numeric::matrix::{Matrix, padded};
-use crate::numeric::simd::dot;
+use crate::numeric::simd::{add_scaled, dot, vectorized};
 use std::f64::consts::TAU;
 
 /// With R = L L', the factorisation L^-1 F = Q T and the residual of L^-1 y from it.
@@ -51,18 +51,14 @@ impl Gls {
     pub fn new(exec: &Exec, mut columns: Matrix) -> Result<Self> {
         let terms = columns.cols() - 1;
         let mut triangle = Vec::new();
-        for j in 0..=terms {
+        for j in 0..terms {
             exec.poll()?;
-            let mut column = columns.column(j).to_vec();
-            let mut parts = orthogonalize(&columns, j, &mut column);
-            if j < terms {
-                let norm = dot(&column, &column).sqrt();
-                column.iter_mut().for_each(|value| *value /= norm);
-                parts.push(norm);
-            }
-            columns.column_mut(j).copy_from_slice(&column);
-            triangle.push(parts);
+            let column = columns.column(j).to_vec();
+            triangle.push(extend_basis(&mut columns, j, column));
         }
+        let mut residual = columns.column(terms).to_vec();
+        triangle.push(orthogonalize(&columns, terms, &mut residual));
+        columns.column_mut(terms).copy_from_slice(&residual);
         Ok(Self { columns, triangle })
     }
 
@@ -122,6 +118,16 @@ impl Gls {
         for j in 0..b.len() {
             let known: f64 = b[..j].iter().zip(&self.triangle[j]).map(|(b, t)| b * t).sum();
             b[j] = (b[j] - known) / self.triangle[j][j];
+        }
+    }
+
+    /// [`Self::solve_transposed`] for each row of a matrix, to the bit.
+    pub fn solve_rows_transposed(&self, rows: &mut Matrix) {
+        for (j, own) in self.triangle[..rows.cols()].iter().enumerate() {
+            let mut known = vec![-0.0; rows.rows()];
+            (0..j).for_each(|i| add_scaled(&mut known, own[i], rows.column(i)));
+            let each = rows.column_mut(j).iter_mut().zip(known);
+            vectorized!(_simd => each.for_each(|(b, known)| *b = (*b - known) / own[j]));
         }
     }
 

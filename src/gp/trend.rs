@@ -3,8 +3,9 @@
 use crate::data::{Input, Layout};
 use crate::error::{Result, ensure};
 use crate::numeric::exec::Exec;
+use crate::numeric::linalg::extend_basis;
 use crate::numeric::matrix::Matrix;
-use crate::numeric::simd::{add_scaled, dot};
+use crate::numeric::simd::{add_scaled, dot, vectorized};
 use ndarray::{ArrayView1, ArrayView2};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -111,16 +112,9 @@ impl Trend {
         let mut kept = Vec::new();
         for (j, &term) in self.estimated.iter().enumerate() {
             exec.poll()?;
-            let mut column = basis.column(j).to_vec();
-            let before = dot(&column, &column);
-            orthogonalize(&basis, kept.len(), &mut column);
-            let after = dot(&column, &column);
-            if after > 1e-20 * before {
-                basis
-                    .column_mut(kept.len())
-                    .iter_mut()
-                    .zip(column)
-                    .for_each(|(to, from)| *to = from / after.sqrt());
+            let column = basis.column(j).to_vec();
+            let before = dot(&column, &column).sqrt();
+            if extend_basis(&mut basis, kept.len(), column)[kept.len()] > 1e-10 * before {
                 kept.push(term);
             }
         }
@@ -149,6 +143,28 @@ impl Trend {
     #[inline]
     pub fn at(&self, x: ArrayView1<f64>) -> f64 {
         self.coefficients.iter().enumerate().map(|(index, beta)| beta * self.term(index, x)).sum()
+    }
+
+    /// Writes [`Self::term`] at each point, to the bit.
+    pub fn term_at_each(&self, index: usize, points: ArrayView2<f64>, out: &mut [f64]) {
+        out.fill(1.0);
+        for &(k, power) in &self.terms[index] {
+            let values = points.column(k).to_vec();
+            vectorized!(_simd => match power {
+            1 => out.iter_mut().zip(values).for_each(|(out, x)| *out *= self.power(k, x, 1)),
+            _ => out.iter_mut().zip(values).for_each(|(out, x)| *out *= self.power(k, x, power)),
+            });
+        }
+    }
+
+    /// [`Self::at`] each point, to the bit.
+    pub fn at_each(&self, points: ArrayView2<f64>) -> Vec<f64> {
+        let [mut sums, mut term] = [(); 2].map(|()| vec![-0.0; points.nrows()]);
+        for (index, &beta) in self.coefficients.iter().enumerate() {
+            self.term_at_each(index, points, &mut term);
+            add_scaled(&mut sums, beta, &term);
+        }
+        sums
     }
 
     /// Adds `scale` times the gradient of one term.
@@ -194,20 +210,6 @@ impl Trend {
         let factors = self.estimated.iter().flat_map(|&index| &self.terms[index]);
         factors.map(|&(k, power)| f64::from(power) * self.unit[k].ln()).sum()
     }
-}
-
-/// Removes from `column` its parts along the first `count` orthonormal columns of `basis`, and
-/// returns their sizes. Gram-Schmidt is done twice, which is enough for full accuracy.
-pub fn orthogonalize(basis: &Matrix, count: usize, column: &mut [f64]) -> Vec<f64> {
-    let mut parts = vec![0.0; count];
-    for _ in 0..2 {
-        for (j, part) in parts.iter_mut().enumerate() {
-            let along = dot(basis.column(j), column);
-            add_scaled(column, -along, basis.column(j));
-            *part += along;
-        }
-    }
-    parts
 }
 
 /// A term as people write it: `1`, `speed`, `speed^2*load`.

@@ -102,7 +102,7 @@ impl Model {
         }
         let earlier = earlier.filter(|old| old.curves.is_none()).map(|old| &old.emulators[..]);
         // Outputs that were better apart stay so until there are a fifth more runs.
-        let is_settled = earlier.is_some_and(|old| 5 * runs.sites.nrows() < 6 * old[0].searched);
+        let is_settled = earlier.is_some_and(|old| old[0].is_recent(&runs));
         if !(is_settled && settings.components.is_none())
             && let Some((curves, warnings)) = fit::fit_curves(exec, &runs, &settings, index_base)?
         {

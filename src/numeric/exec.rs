@@ -20,8 +20,9 @@ pub const WORKER_NAME: &str = "gpemu-worker";
 
 /// Floating-point operations that one core does in the time that a pool takes to start and stop.
 const POOL_COST: f64 = 1.2e7;
-/// The least work, in operations, that is worth handing to a pool that is already running.
-const HANDOVER_COST: f64 = 4e5;
+/// The least work, in operations, that is worth handing to a pool that is already running. Its data
+/// have to follow it to another core's cache.
+const HANDOVER_COST: f64 = 2e6;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Consecutive ranges of at most `size` that cover `0..count`.
@@ -214,7 +215,9 @@ impl<'a> Exec<'a> {
         if count < 2 || work < HANDOVER_COST || self.busy.load(Relaxed) {
             return None;
         }
-        if self.work_seen.fetch_add(work as u64, Relaxed) as f64 + work < 2.0 * POOL_COST {
+        // A pool starts for work that clearly pays for it, or in a call so long that its cost is lost.
+        let seen = self.work_seen.fetch_add(work as u64, Relaxed) as f64;
+        if self.pool.get().is_none() && work < 4.0 * POOL_COST && seen < 30.0 * POOL_COST {
             return None;
         }
         let start = || {

@@ -7,3 +7,4 @@ pub mod optimize;
 pub mod quadrature;
 pub mod simd;
 pub mod statistics;
+pub mod wide;

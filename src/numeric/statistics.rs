@@ -10,7 +10,12 @@ pub fn range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
 
 /// The root of the sum of squares, without overflow or underflow.
 pub fn norm(values: impl IntoIterator<Item = f64>) -> f64 {
-    values.into_iter().fold(0.0, f64::hypot)
+    let add = |(squares, extreme): (f64, f64), value: f64| match value.abs() {
+        0.0 | 1e-140..1e140 => (squares + value * value, extreme),
+        _ => (squares, extreme.hypot(value)),
+    };
+    let (squares, extreme) = values.into_iter().fold((0.0, 0.0), add);
+    squares.sqrt().hypot(extreme)
 }
 
 /// The root of the mean square, without overflow or underflow. That of no values is NaN.
@@ -37,4 +42,9 @@ pub fn central_interval(values: &mut [f64], level: f64) -> [f64; 2] {
 pub fn student_bound(freedom: f64, level: f64) -> f64 {
     let law = StudentsT::new(0.0, 1.0, freedom).expect("the degrees of freedom are positive");
     law.inverse_cdf((0.5 + 0.5 * level).min(1.0 - f64::EPSILON))
+}
+
+/// The probability that has these log odds.
+pub fn logistic(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
 }

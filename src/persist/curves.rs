@@ -156,6 +156,7 @@ impl<'a> CurvesRecord<'a> {
             components,
             errors,
             inherited: self.inherited.min(size),
+            sds: Default::default(),
         })
     }
 }

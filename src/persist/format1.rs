@@ -159,6 +159,7 @@ impl Output1 {
             noise_shape: None,
             expected_error: None,
             unseen: None,
+            narrowing: None,
         })
     }
 }

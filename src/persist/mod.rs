@@ -181,7 +181,6 @@ impl Model {
             io::ErrorKind::OutOfMemory => no_memory(),
             _ => error!(Io, "cannot read '{}': {cause}", path.display()),
         })?;
-        Self::from_bytes(&bytes)
-            .map_err(|cause| Error { message: format!("'{}': {cause}", path.display()), ..cause })
+        Self::from_bytes(&bytes).map_err(|cause| cause.under(&format!("'{}'", path.display())))
     }
 }

@@ -18,7 +18,7 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::response::Response;
 use crate::surrogate::{
-    Cells, Cutting, Guarded, Kind, Locality, Member, Mixture, Process, Surrogate,
+    Cells, Cutting, Guarded, Kind, Locality, Member, Mixture, Narrowing, Process, Surrogate,
 };
 use crate::warning::Warning;
 use ndarray::ArrayView2;
@@ -76,6 +76,8 @@ pub struct OutputRecord<'a> {
     pub expected_error: Option<f64>,
     /// The slopes that size what the design cannot show, if that is allowed for.
     pub unseen: Option<Cow<'a, [f64]>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub narrowing: Option<Narrowing>,
     pub surrogate: SurrogateRecord<'a>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selection: Option<SelectionRecord<'a>>,
@@ -251,6 +253,7 @@ impl<'a> OutputRecord<'a> {
             searched: emulator.searched,
             expected_error: emulator.expected_error,
             unseen: emulator.surrogate.unseen().map(|unseen| unseen.slopes.as_slice().into()),
+            narrowing: emulator.surrogate.narrowing(),
             surrogate: SurrogateRecord::new(&*emulator.surrogate),
         }
     }
@@ -304,7 +307,16 @@ impl<'a> OutputRecord<'a> {
                 "the slopes do not match the inputs"
             );
             all_within("a slope", &slopes, 0.0, 1e10)?;
-            surrogate = Box::new(Guarded::new(surrogate, slopes.into_owned()));
+            if let Some(Narrowing { sites, factor }) = self.narrowing {
+                within(
+                    "the sites of a narrowing",
+                    sites as f64,
+                    1.0,
+                    surrogate.observed().size() as f64,
+                )?;
+                within("a narrowing", factor, 0.0, 1.0)?;
+            }
+            surrogate = Box::new(Guarded::new(surrogate, slopes.into_owned(), self.narrowing));
         }
         let emulator = Emulator::new(
             (runs, output),

@@ -3,7 +3,6 @@
 use super::{INPUTS, Report};
 use crate::emulator::Emulator;
 use crate::error::counted;
-use crate::gp::derivatives::stretch;
 use crate::model::Model;
 use crate::surrogate::Kind;
 
@@ -23,7 +22,7 @@ fn noise_sds(emulator: &Emulator) -> Vec<f64> {
     let middle = ndarray::Array1::from_iter(inputs.iter().map(|input| input.centre()));
     for (m, factor) in process.part().factors.iter().enumerate() {
         if enhanced.observations.along.contains(&Some(m)) {
-            let slope = response.slope(response.output(0.0)) * stretch(factor, middle.view());
+            let slope = response.slope(response.output(0.0)) * factor.slope(middle[factor.input]);
             sds[factor.input] = slope * (estimates.fitted_variance * process.noises[m]).sqrt();
         }
     }

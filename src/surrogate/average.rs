@@ -3,10 +3,10 @@
 //! With weights a_m, the mean is sum(a_m mean_m), and the covariance is that of the mixture:
 //! sum(a_m (covariance_m + (mean_m - mean)(mean_m - mean)')). The textbook model has one member.
 
-use super::{Block, Estimates, Member};
+use super::{Block, Member, Surrogate};
 use crate::data::zeros;
 use crate::error::Result;
-use crate::gp::kernel::Kernel;
+use crate::gp::kernel::{Batch, Kernel};
 use crate::gp::{Factored, Observed, Whitened};
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::STRIP;
@@ -16,18 +16,10 @@ use ndarray::{ArrayView1, s};
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 
-/// The mean and variance of an average, given each member's mean and its variance over sigma^2.
-pub(super) fn mix(
-    members: impl Iterator<Item = Estimates> + Clone,
-    moments: impl Fn(usize) -> (f64, f64),
-) -> (f64, f64) {
-    let members = members.enumerate();
-    let mean: f64 = members.clone().map(|(m, member)| member.weight * moments(m).0).sum();
-    let part = |(m, member): (usize, Estimates)| {
-        let (own, variance) = moments(m);
-        member.weight * (member.variance() * variance + (own - mean).powi(2))
-    };
-    (mean, members.map(part).sum())
+/// The mean and the variance of an average, given each member's weight, and its mean and variance.
+pub(super) fn mix(members: impl Iterator<Item = (f64, (f64, f64))> + Clone) -> (f64, f64) {
+    let mean: f64 = members.clone().map(|(weight, own)| weight * own.0).sum();
+    (mean, members.map(|(weight, own)| weight * (own.1 + (own.0 - mean).powi(2))).sum())
 }
 
 /// The operations of one member at one point, given `n` sites.
@@ -51,6 +43,26 @@ pub(super) fn left_out_run(
     (mean + gain * (others - mean), (1.0 - gain) * variance)
 }
 
+/// [`Surrogate::leave_out`] of an average. Given a member and a site, `of_site` gives the member's
+/// nugget, the factor on its variances, and the error and variance of leaving the site out.
+pub(super) fn left_out_runs(
+    surrogate: &dyn Surrogate,
+    (include_noise, by_site): (bool, bool),
+    of_site: impl Fn(usize, usize) -> (f64, f64, (f64, f64)),
+) -> Vec<(f64, f64)> {
+    let (observed, processes) = (surrogate.observed(), surrogate.processes());
+    let noise = if include_noise { surrogate.unit_noise() } else { 0.0 };
+    let predict = |(run, &site): (usize, &usize)| {
+        let (mean, variance) = mix(processes.iter().enumerate().map(|(m, process)| {
+            let (nugget, scale, left_out) = of_site(m, site);
+            let (mean, variance) = left_out_run((observed, nugget), run, left_out, by_site);
+            (process.estimates.weight, (mean, scale * variance))
+        }));
+        (mean, variance + noise * observed.noise_of_run(run))
+    };
+    observed.layout.site_of_run.iter().enumerate().map(predict).collect()
+}
+
 /// Members that are each conditioned exactly on the same sites: all of them, or those of a cell.
 #[derive(Clone, Copy)]
 pub(super) struct Average<'a> {
@@ -64,9 +76,12 @@ impl Average<'_> {
         self.members.iter().map(|member| member.estimates.weight * member.estimates.noise).sum()
     }
 
-    /// [`mix`] of these members.
+    /// [`mix`] of these members, given each one's mean and its variance over sigma^2.
     pub fn mix(&self, moments: impl Fn(usize) -> (f64, f64)) -> (f64, f64) {
-        mix(self.members.iter().map(|member| member.estimates), moments)
+        mix(self.members.iter().enumerate().map(|(m, Member { estimates, .. })| {
+            let (mean, variance) = moments(m);
+            (estimates.weight, (mean, estimates.variance() * variance))
+        }))
     }
 
     /// The operations at one point.
@@ -153,10 +168,10 @@ impl Average<'_> {
                 mean.iter_mut().for_each(|out| out[i] = own);
             }
         } else if let Some(out) = mean {
-            let mut own = vec![0.0; out.len()];
+            let (mut own, batch) = (vec![0.0; out.len()], &mut Batch::new(points));
             out.fill(-0.0);
             for member in self.members {
-                member.posterior.means(points, (&mut own, None))?;
+                member.posterior.means(batch, (&mut own, None))?;
                 add_scaled(out, member.estimates.weight, &own);
             }
         }
@@ -174,8 +189,9 @@ impl Average<'_> {
         let (count, members) = (points.nrows(), self.members.len());
         let mut means = Matrix::zeros(count, members)?;
         let mut variances = Matrix::zeros(count, members)?;
+        let batch = &mut Batch::new(points);
         for (m, whitened) in whitened.iter_mut().enumerate() {
-            whitened.set(exec, points, means.column_mut(m))?;
+            whitened.set(exec, batch, means.column_mut(m))?;
             whitened.variances(variances.column_mut(m));
         }
         let mixed = (0..count).map(|i| self.mix(|m| (means[(i, m)], variances[(i, m)])));

@@ -1,6 +1,9 @@
 //! Points to predict at, with the places where the results go.
 
-use ndarray::{ArrayView2, ArrayViewMut2, Axis};
+use crate::data::zeros;
+use crate::error::Result;
+use crate::numeric::matrix::try_zeros;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use std::iter::from_fn;
 
 /// Where to write gradients: a row for each point and a column for each input.
@@ -28,6 +31,27 @@ impl<'a> Block<'a> {
     /// Points with no places yet.
     pub fn at(points: ArrayView2<'a, f64>) -> Self {
         Self { points, mean: None, sd: None, gradients: Gradients::default() }
+    }
+
+    /// The mean and the sd that `write` gives at each point.
+    pub fn means_and_sds(
+        points: ArrayView2<f64>,
+        write: impl FnOnce(Block) -> Result<()>,
+    ) -> Result<(Vec<f64>, Vec<f64>)> {
+        let (mut means, mut sds) = (try_zeros(points.nrows(), 1)?, try_zeros(points.nrows(), 1)?);
+        write(Block { mean: Some(&mut means), sd: Some(&mut sds), ..Block::at(points.view()) })?;
+        Ok((means, sds))
+    }
+
+    /// A row for each point, with the gradient of the mean that `write` gives.
+    pub fn gradients(
+        points: ArrayView2<f64>,
+        write: impl FnOnce(Block) -> Result<()>,
+    ) -> Result<Array2<f64>> {
+        let mut all = zeros(points.nrows(), points.ncols())?;
+        let gradients = Gradients { mean: Some(all.view_mut()), sd: None };
+        write(Block { gradients, ..Block::at(points.view()) })?;
+        Ok(all)
     }
 
     /// The same points and places, for a while.

@@ -5,7 +5,7 @@
 
 use super::{Joint, Mixture};
 use crate::error::Result;
-use crate::gp::kernel::{Correlations, Kernel, Part};
+use crate::gp::kernel::{Batch, Correlations, Kernel};
 use crate::gp::{Whitened, fill_correlations};
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::linalg::{add_product, add_square};
@@ -31,15 +31,15 @@ impl<'a> Covariances<'a> {
         let mut own_means = Matrix::zeros(count, all.len())?;
         let mut own_variances = Matrix::zeros(count, all.len())?;
         let (mut corrections, mut parts) = (Vec::new(), Vec::new());
+        let batch = &mut Batch::new(points);
         for (m, member) in all.iter().enumerate() {
             let (posterior, scale) =
                 (&member.posterior, member.estimates.weight * member.estimates.variance());
             let mut whitened = Whitened::new(posterior, mixture.factored(exec, member)?, count)?;
-            whitened.set(exec, points, own_means.column_mut(m))?;
+            whitened.set(exec, batch, own_means.column_mut(m))?;
             whitened.variances(own_variances.column_mut(m));
             corrections.extend(whitened.into_corrections().map(|(sign, own)| (sign * scale, own)));
-            let scaled = |part: &Part| Part { weight: scale * part.weight, ..part.clone() };
-            parts.extend(posterior.hyper.kernel.parts.iter().map(scaled));
+            parts.extend(posterior.hyper.kernel.scaled_parts(scale));
         }
         let mix = |i| mixture.average().mix(|m| (own_means[(i, m)], own_variances[(i, m)]));
         let (means, variances): (Vec<f64>, _) = (0..count).map(mix).unzip();

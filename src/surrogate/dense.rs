@@ -36,8 +36,7 @@ pub struct Solved {
 impl Solved {
     pub fn new((weight, scale): (f64, f64), cholesky: Cholesky, residuals: &[f64]) -> Result<Self> {
         let mut weights = Matrix::from_fn(residuals.len(), 1, |i, _| residuals[i])?;
-        cholesky.whiten(weights.column_mut(0));
-        cholesky.back_substitute(weights.column_mut(0));
+        cholesky.solve(weights.column_mut(0));
         Ok(Self { weight, scale, cholesky, weights })
     }
 }
@@ -78,11 +77,9 @@ pub trait Dense: Surrogate + Sized {
     fn prior(&self, placed: &Self::Placed) -> Result<Prior>;
 }
 
-/// The mean and the variance of an average, given those of each member.
-pub fn mix(solved: &[&Solved], moments: impl Fn(usize) -> (f64, f64)) -> (f64, f64) {
-    let each = || solved.iter().enumerate().map(|(m, one)| (one.weight, moments(m)));
-    let mean: f64 = each().map(|(weight, own)| weight * own.0).sum();
-    (mean, each().map(|(weight, own)| weight * (own.1 + (own.0 - mean).powi(2))).sum())
+/// The mean and the variance of the average, given those of each member.
+fn mix(solved: &[&Solved], moments: impl Fn(usize) -> (f64, f64)) -> (f64, f64) {
+    super::average::mix(solved.iter().enumerate().map(|(m, one)| (one.weight, moments(m))))
 }
 
 /// A row of r(x) for each of some placed points, and k(x, x) at each.
@@ -191,9 +188,8 @@ fn chunk(dense: &impl Dense, wanted: Wanted) -> usize {
 pub fn moments(dense: &impl Dense, exec: &Exec, include_noise: bool, all: Block) -> Result<()> {
     let gradients = all.gradients.mean.is_some() || all.gradients.sd.is_some();
     let wanted = Wanted { variance: all.is_uncertain(), gradients };
-    let noise = dense.processes().into_iter().map(|one| one.estimates.weight * one.estimates.noise);
-    let (noise, each) =
-        (if include_noise { noise.sum() } else { 0.0 }, dense.work(wanted.variance));
+    let noise = if include_noise { (dense as &dyn Surrogate).unit_noise() } else { 0.0 };
+    let each = dense.work(wanted.variance);
     exec.plan(each * all.points.nrows() as f64);
     for part in all.pieces(chunk(dense, wanted)) {
         let (placed, work) =

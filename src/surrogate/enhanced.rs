@@ -1,14 +1,14 @@
 //! An average of processes that are conditioned on the runs' gradients as well as their values.
 
-use super::average::left_out_run;
-use super::dense::{self, Dense, Prior, Solved, Wanted, mix};
+use super::average::left_out_runs;
+use super::dense::{self, Dense, Prior, Solved, Wanted};
 use super::{Block, Estimates, Joint, Kind, Process, Sums, Surrogate};
 use crate::data::{copy, zeros};
 use crate::error::{Result, ensure};
 use crate::gp::derivatives::{
-    Enhancement, MAX_OBSERVATIONS, MEAN_VARIANCE, Observations, Values, coordinates, stretch,
+    Enhancement, MAX_OBSERVATIONS, MEAN_VARIANCE, Observations, Values, coordinates,
 };
-use crate::gp::kernel::{Kernel, Part};
+use crate::gp::kernel::Kernel;
 use crate::gp::likelihood::Direction;
 use crate::gp::trend::Trend;
 use crate::gp::{Observed, check_finite};
@@ -146,7 +146,7 @@ impl Enhanced {
             &mut own,
         );
         for (factor, slope) in part.factors.iter().zip(own) {
-            gradient[factor.input] += slope * stretch(factor, x);
+            gradient[factor.input] += slope * factor.slope(x[factor.input]);
         }
         sum
     }
@@ -188,11 +188,10 @@ impl Dense for Enhanced {
     }
 
     fn prior(&self, points: &Array2<f64>) -> Result<Prior> {
-        let scaled = |one: &Conditioned| Part {
-            weight: one.solved.weight * one.solved.scale,
-            ..one.process.part().clone()
-        };
-        let kernel = Kernel { parts: self.members.iter().map(scaled).collect() };
+        let parts = self.members.iter().flat_map(|one| {
+            one.process.hyper.kernel.scaled_parts(one.solved.weight * one.solved.scale)
+        });
+        let kernel = Kernel { parts: parts.collect() };
         let terms =
             Matrix::from_fn(points.nrows(), 1, |_, _| (MEAN_VARIANCE * kernel.at_zero()).sqrt())?;
         Ok(Prior { points: copy(points.view())?, kernel, terms })
@@ -245,22 +244,11 @@ impl Surrogate for Enhanced {
     ) -> Result<Vec<(f64, f64)>> {
         let each =
             (0..self.members.len()).map(|m| self.left_out(exec, m)).collect::<Result<Vec<_>>>()?;
-        let (observed, solved) = (&self.observed, self.solved());
         let starts = Vec::from_iter(self.observations.blocks().map(|block| block.start));
-        let noise = self.members.iter().map(|one| one.estimates.weight * one.estimates.noise);
-        let noise = if include_noise { noise.sum() } else { 0.0 };
-        let predict = |(run, &site): (usize, &usize)| {
-            let (mean, variance) = mix(&solved, |m| {
-                let (nugget, own) = (
-                    self.members[m].process.hyper.nugget,
-                    (each[m].0[starts[site]], each[m].1[site]),
-                );
-                let (mean, variance) = left_out_run((observed, nugget), run, own, by_site);
-                (mean, solved[m].scale * variance)
-            });
-            (mean, variance + noise * observed.noise_of_run(run))
-        };
-        Ok(observed.layout.site_of_run.iter().enumerate().map(predict).collect())
+        Ok(left_out_runs(self, (include_noise, by_site), |m, site| {
+            let Conditioned { process, solved, .. } = &self.members[m];
+            (process.hyper.nugget, solved.scale, (each[m].0[starts[site]], each[m].1[site]))
+        }))
     }
 
     fn condition_on(&self, exec: &Exec, observed: Observed) -> Result<Box<dyn Surrogate>> {

@@ -1,8 +1,8 @@
 //! A weighted average of kriging models, each conditioned exactly on all the runs.
 
-use super::average::{Average, left_out_run};
+use super::average::{Average, left_out_runs};
 use super::covariances::Covariances;
-use super::{Block, Estimates, Expansion, Joint, Kind, Member, Process, Sums, Surrogate};
+use super::{Block, Expansion, Joint, Kind, Member, Process, Sums, Surrogate};
 use crate::error::Result;
 use crate::gp::exact::{ExactLikelihood, SPARED};
 use crate::gp::likelihood::{Direction, Likelihood};
@@ -57,16 +57,12 @@ impl Mixture {
         let problem = member.process().reported_problem(observed);
         // A noisy repeat lowers its site's entry of R, on which the whole factor below it depends.
         let mut sites = earlier.pooled.iter().zip(problem.pooled);
-        let (posterior, profiled) = if sites.all(|(a, b)| hyper.diagonal(a) == hyper.diagonal(b)) {
+        let conditioned = if sites.all(|(a, b)| hyper.diagonal(a) == hyper.diagonal(b)) {
             member.posterior.extend(exec, &earlier, &problem, hyper)?
         } else {
             Exact::condition(exec, &problem, hyper)?
         };
-        let minus_two_log_likelihood = observed.natural_likelihood(&profiled);
-        Ok(Member {
-            posterior,
-            estimates: Estimates { minus_two_log_likelihood, ..member.estimates },
-        })
+        Ok(Member::keeping(member.estimates, observed, conditioned))
     }
 }
 
@@ -113,16 +109,10 @@ impl Surrogate for Mixture {
         let leave_out =
             |member: &Member| member.posterior.leave_one_out(exec, &self.problem(member));
         let by_member = self.members.iter().map(leave_out).collect::<Result<Vec<_>>>()?;
-        let (average, observed) = (self.average(), &self.observed);
-        let noise = if include_noise { average.noise() } else { 0.0 };
-        let predict = |(run, &site): (usize, &usize)| {
-            let (mean, variance) = average.mix(|m| {
-                let nugget = self.members[m].posterior.hyper.nugget;
-                left_out_run((observed, nugget), run, by_member[m][site], by_site)
-            });
-            (mean, variance + noise * observed.noise_of_run(run))
-        };
-        Ok(observed.layout.site_of_run.iter().enumerate().map(predict).collect())
+        Ok(left_out_runs(self, (include_noise, by_site), |m, site| {
+            let Member { estimates, posterior } = &self.members[m];
+            (posterior.hyper.nugget, estimates.variance(), by_member[m][site])
+        }))
     }
 
     fn condition_on(&self, exec: &Exec, observed: Observed) -> Result<Box<dyn Surrogate>> {

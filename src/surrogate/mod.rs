@@ -1,7 +1,7 @@
 //! A model of one output in latent units, whichever way it is solved.
 //!
 //! [`Mixture`] conditions on all the runs at once, and [`Cells`] on those near each point.
-//! [`Guarded`] adds to either what the design cannot show. [`Linked`] rests on a coarser level,
+//! [`Guarded`] suits the variance of another to the design. [`Linked`] rests on a coarser level,
 //! and [`Enhanced`] on gradients too.
 
 mod average;
@@ -12,6 +12,7 @@ mod covariances;
 mod dense;
 mod enhanced;
 mod expansion;
+mod familiar;
 mod guarded;
 mod linked;
 mod mixture;
@@ -28,10 +29,11 @@ pub use block::{Block, Gradients};
 pub use cells::{Cells, Cutting, Locality};
 pub use enhanced::{Derivatives, Enhanced};
 pub use expansion::Expansion;
+pub use familiar::Narrowing;
 pub use guarded::Guarded;
 pub use linked::{Coarse, Link, Linked, MAX_LINKED_SITES, Sites};
 pub use mixture::Mixture;
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 pub use process::{Estimates, Family, Member, Process};
 use std::fmt::Debug;
 use std::ops::Range;
@@ -71,6 +73,18 @@ pub trait Joint: Sync {
     fn between(&self, exec: &Exec, rows: Range<usize>, columns: Range<usize>) -> Result<Matrix>;
 }
 
+/// Multiplies each entry of a covariance by the scales of its row and its column.
+fn scale_both_sides(mut covariance: Matrix, rows: &[f64], columns: &[f64]) -> Matrix {
+    for (j, column) in columns.iter().enumerate() {
+        covariance
+            .column_mut(j)
+            .iter_mut()
+            .zip(rows)
+            .for_each(|(entry, row)| *entry *= column * row);
+    }
+    covariance
+}
+
 /// A distribution over functions, given some runs. Points have the columns of those runs.
 pub trait Surrogate: Debug + Send + Sync {
     /// The runs that it is conditioned on.
@@ -84,6 +98,11 @@ pub trait Surrogate: Debug + Send + Sync {
 
     /// What its variance allows for beyond its processes, if anything.
     fn unseen(&self) -> Option<&Unseen> {
+        None
+    }
+
+    /// What narrows its sd at points that only combine values which the runs have, if anything.
+    fn narrowing(&self) -> Option<Narrowing> {
         None
     }
 
@@ -149,14 +168,20 @@ fn each_set(
 }
 
 impl dyn Surrogate + '_ {
-    /// [`Surrogate::sum_variances_of_each`] of one set.
-    pub fn sum_variances(
+    /// [`Surrogate::sum_variances_of_each`] of the function times a scale at each point of a set.
+    pub fn scaled_sum_variances(
         &self,
         exec: &Exec,
-        points: ArrayView2<f64>,
-        weights: &Matrix,
-    ) -> Result<Vec<f64>> {
-        Ok(self.sum_variances_of_each(exec, &[(points.view(), weights)])?.remove(0))
+        sets: &[Sums],
+        scales: impl Fn(ArrayView2<f64>) -> Result<Vec<f64>>,
+    ) -> Result<Vec<Vec<f64>>> {
+        let reweigh = |&(points, weights): &Sums| {
+            let scales = scales(points)?;
+            Matrix::from_fn(weights.rows(), weights.cols(), |i, c| scales[i] * weights[(i, c)])
+        };
+        let scaled = sets.iter().map(reweigh).collect::<Result<Vec<_>>>()?;
+        let sets = sets.iter().zip(&scaled).map(|(set, own)| (set.0.view(), own));
+        self.sum_variances_of_each(exec, &Vec::from_iter(sets))
     }
 
     /// The process with the most weight.
@@ -168,9 +193,14 @@ impl dyn Surrogate + '_ {
         self.processes().iter().map(|process| process.estimates.weight * value(process)).sum()
     }
 
+    /// The noise variance of a run whose relative noise variance is 1.
+    fn unit_noise(&self) -> f64 {
+        self.weighted(|process| process.estimates.noise)
+    }
+
     /// The variance of the noise on a new run at a point.
     pub fn noise_at(&self, x: ArrayView1<f64>) -> f64 {
-        self.weighted(|process| process.estimates.noise) * self.observed().noise_at(x)
+        self.unit_noise() * self.observed().noise_at(x)
     }
 
     /// Writes the results of a block, with the sd of the noise alone.
@@ -196,7 +226,7 @@ impl dyn Surrogate + '_ {
 
     /// The mean of [`Self::noise_at`] over the runs.
     pub fn typical_noise(&self) -> f64 {
-        self.weighted(|process| process.estimates.noise) * self.observed().typical_noise
+        self.unit_noise() * self.observed().typical_noise
     }
 
     /// The factor by which calibration has widened the variance.
@@ -223,6 +253,21 @@ impl dyn Surrogate + '_ {
         let mut means = try_zeros(points.nrows(), 1)?;
         self.moments(exec, false, Block { mean: Some(&mut means), ..Block::at(points.view()) })?;
         Ok(means)
+    }
+
+    /// The mean and the sd at each point.
+    pub fn means_and_sds(
+        &self,
+        exec: &Exec,
+        points: ArrayView2<f64>,
+        include_noise: bool,
+    ) -> Result<(Vec<f64>, Vec<f64>)> {
+        Block::means_and_sds(points, |block| self.moments(exec, include_noise, block))
+    }
+
+    /// A row for each point, with the gradient of the mean.
+    pub fn gradients(&self, exec: &Exec, points: ArrayView2<f64>) -> Result<Array2<f64>> {
+        Block::gradients(points, |block| self.moments(exec, false, block))
     }
 
     /// The surrogate as it would be if runs at `points` gave just what it predicts. Its means stay

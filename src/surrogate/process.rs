@@ -116,6 +116,16 @@ impl Member {
         Self { estimates: Estimates::new(family, observed, &posterior.hyper, &at), posterior }
     }
 
+    /// A member that was conditioned again, and keeps all its estimates but the likelihood.
+    pub fn keeping(
+        estimates: Estimates,
+        observed: &Observed,
+        (posterior, at): (Exact, Profiled),
+    ) -> Self {
+        let minus_two_log_likelihood = observed.natural_likelihood(&at);
+        Self { estimates: Estimates { minus_two_log_likelihood, ..estimates }, posterior }
+    }
+
     /// All that was estimated of it.
     pub fn process(&self) -> Process<'_> {
         let Exact { hyper, trend, .. } = &self.posterior;

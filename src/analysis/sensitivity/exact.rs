@@ -8,7 +8,7 @@
 
 use super::Settings;
 use super::extension::{Factors, Query, evaluate};
-use super::factors::{all_but_one, moments, multiply};
+use super::factors::{TOLERANCE, all_but_one, moments, multiply};
 use super::indices::{Indices, pairs};
 use super::reduction::roots;
 use crate::error::Result;
@@ -51,15 +51,18 @@ fn pair_variances(coefficients: &[f64], inputs: &[Factors], exec: &Exec) -> Resu
     Ok(pairs(inputs.len()).map(|(j, k)| rows[j][k - j - 1]).collect())
 }
 
-/// The variance that rounding in the factors alone would give f.
-fn rounding_variance(coefficients: &[f64], inputs: &[Factors]) -> f64 {
-    let square = |(term, coefficient): (usize, &f64)| {
-        let second_moment = |input: &Factors| {
-            input.means[term].powi(2) + dot(input.root.column(term), input.root.column(term))
+/// The sums over the terms of the square of each one's mean, and of its variance. They set the size
+/// of the rounding, since the terms cancel.
+fn sizes(coefficients: &[f64], inputs: &[Factors]) -> (f64, f64) {
+    let add = |(squares, variances): (f64, f64), (term, coefficient): (usize, &f64)| {
+        let times = |(square, variance): (f64, f64), input: &Factors| {
+            let (own, root) = (input.means[term].powi(2), input.root.column(term));
+            (square * own, variance * own + (square + variance) * dot(root, root))
         };
-        (f64::EPSILON * coefficient).powi(2) * inputs.iter().map(second_moment).product::<f64>()
+        let (square, variance) = inputs.iter().fold((coefficient * coefficient, 0.0), times);
+        (squares + square, variances + variance)
     };
-    coefficients.iter().enumerate().map(square).sum()
+    coefficients.iter().enumerate().fold((0.0, 0.0), add)
 }
 
 /// The indices that `settings` asks for, of `f` under one distribution per input.
@@ -83,10 +86,10 @@ pub fn exact_indices(
     let mut coefficients = f.coefficients().to_vec();
     idle.iter().for_each(|&k| multiply(&mut coefficients, means[k]));
 
-    let diagonal = |t: f64, gradient| Query { t: vec![t; active.len()], gradient };
-    let mut queries = vec![diagonal(0.0, false), diagonal(1.0, true)];
+    let diagonal = |t: f64| Query { t: vec![t; active.len()], gradient: true };
+    let mut queries = vec![diagonal(1.0)];
     let path = Rule::legendre(if settings.shapley { active.len().div_ceil(2) } else { 0 });
-    queries.extend(path.nodes.iter().map(|&t| diagonal(t, true)));
+    queries.extend(path.nodes.iter().map(|&t| diagonal(t)));
     for (_, members) in &settings.groups {
         for inside in [true, false] {
             let t = active.iter().map(|k| f64::from(members.contains(k) == inside)).collect();
@@ -94,30 +97,37 @@ pub fn exact_indices(
         }
     }
     let acting: Vec<&Factors> = active.iter().map(|&k| &inputs[k]).collect();
-    let results = evaluate(&coefficients, &acting, &queries, exec)?;
-    let (nothing, everything) = (results[0][0], &results[1]);
-    let (along_path, groups) = results[2..].split_at(path.nodes.len());
+    let main =
+        Vec::from_iter(inputs.iter().zip(&lines).map(|(input, line)| main_variance(input, line)));
+    let (squares, variances) = sizes(f.coefficients(), &inputs);
+    // Each input adds its own rounding to a term, and is allowed as much as its quadrature.
+    let count = active.len() as f64;
+    let rounding = f64::EPSILON * variances * count.sqrt() / main.iter().sum::<f64>();
+    let is_wide = !(..=TOLERANCE * count).contains(&rounding);
+    let results = evaluate((&coefficients, &acting), &queries, is_wide, exec)?;
+    let (everything, (along_path, groups)) = (&results[0], results[1..].split_at(path.nodes.len()));
     let per_input = |value: &dyn Fn(usize) -> f64| -> Vec<f64> {
         (0..inputs.len()).map(|k| active.binary_search(&k).map_or(0.0, value)).collect()
     };
 
     let mut indices = Indices {
         mean: f.offset() + dot(&lines[0], means[0]),
-        variance: everything[0].minus(nothing),
-        main: inputs.iter().zip(&lines).map(|(input, line)| main_variance(input, line)).collect(),
-        total: per_input(&|k| everything[1 + k].rounded()),
-        group_main: groups.chunks(2).map(|group| group[0][0].minus(nothing)).collect(),
-        group_total: groups.chunks(2).map(|group| everything[0].minus(group[1][0])).collect(),
-        error: moments.iter().map(|input| input.error).sum(),
+        variance: everything[0],
+        main,
+        total: per_input(&|k| everything[1 + k]),
+        group_main: groups.chunks(2).map(|group| group[0][0]).collect(),
+        group_total: groups.chunks(2).map(|group| everything[0] - group[1][0]).collect(),
+        error: moments.iter().map(|input| input.error).sum::<f64>()
+            + if is_wide { 0.0 } else { rounding },
         ..Indices::default()
     };
     if settings.shapley {
-        indices.shapley = per_input(&|k| {
-            along_path.iter().zip(&path.weights).map(|(at, w)| w * at[1 + k].rounded()).sum()
-        });
+        indices.shapley =
+            per_input(&|k| along_path.iter().zip(&path.weights).map(|(at, w)| w * at[1 + k]).sum());
     }
     if settings.second_order {
         indices.second_order = pair_variances(f.coefficients(), &inputs, exec)?;
     }
-    indices.into_shares(16.0 * rounding_variance(f.coefficients(), &inputs))
+    // Rounding in the factors alone would give f a sixteenth of this variance.
+    indices.into_shares((4.0 * f64::EPSILON).powi(2) * (squares + variances))
 }

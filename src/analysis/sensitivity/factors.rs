@@ -15,7 +15,7 @@ use crate::numeric::simd::{add_scaled, dot};
 use crate::surrogate::Expansion;
 
 /// Two rules agree when they differ by this share of the variance.
-const TOLERANCE: f64 = 1e-8;
+pub const TOLERANCE: f64 = 1e-8;
 /// A step, in resolutions, that changes the rounding of a factor but not the integrals.
 const SHIFT: f64 = 1e-10;
 /// Random points that the probe lines pass through. One more line is the main effect.

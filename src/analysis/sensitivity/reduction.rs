@@ -8,9 +8,8 @@
 
 use super::factors::{Moments, all_but_one_by_column};
 use crate::error::Result;
-use crate::gp::trend::orthogonalize;
 use crate::numeric::exec::Exec;
-use crate::numeric::linalg::add_product;
+use crate::numeric::linalg::{add_product, extend_basis};
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::{add_scaled, dot};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -68,9 +67,7 @@ fn basis(mut curves: Matrix) -> Result<Option<Matrix>> {
         if rank == most || !largest.is_normal() {
             break;
         }
-        let mut curve = curves.column(pivot).to_vec();
-        orthogonalize(&basis, rank, &mut curve);
-        add_scaled(basis.column_mut(rank), dot(&curve, &curve).sqrt().recip(), &curve);
+        extend_basis(&mut basis, rank, curves.column(pivot).to_vec());
         for p in 0..SKETCHES {
             let along = dot(curves.column(p), basis.column(rank));
             add_scaled(curves.column_mut(p), -along, basis.column(rank));

@@ -56,8 +56,15 @@ impl Sample<'_> {
     pub fn assemble(&self, basis: Basis, components: Vec<Emulator>) -> Result<Curves> {
         let (runs, outliers, errors) =
             (self.runs.clone(), self.without.into(), Errors::none(0, 1)?);
-        let mut curves =
-            Curves { runs, outliers, basis, components: components.into(), errors, inherited: 0 };
+        let mut curves = Curves {
+            runs,
+            outliers,
+            basis,
+            components: components.into(),
+            errors,
+            inherited: 0,
+            sds: Default::default(),
+        };
         curves.errors = curves.measure(self.exec)?;
         Ok(curves)
     }

@@ -10,6 +10,7 @@ use crate::curves::{Curves, rows_without, score_table};
 use crate::data::{Runs, is_rounding};
 use crate::error::{Result, counted, ensure, error};
 use crate::numeric::exec::Exec;
+use crate::numeric::statistics::range;
 use crate::warning::{Warning, warning};
 use components::Sample;
 use pilot::Pilot;
@@ -68,8 +69,7 @@ pub fn sentinels(exec: &Exec, runs: &Arc<Runs>, settings: &FitSettings) -> Resul
     for (output, y) in runs.y.columns().into_iter().enumerate() {
         let far = outliers::sentinels(&Task { runs, output, settings, trend, index_base: 0 });
         let others = y.iter().enumerate().filter(|(row, _)| !far.contains(row));
-        let (low, high) =
-            others.fold((f64::MAX, f64::MIN), |(low, high), (_, &y)| (low.min(y), high.max(y)));
+        let [low, high] = range(others.map(|(_, &y)| y));
         widest = widest.max(high - low);
         suspects.extend(far.into_iter().map(|row| (row, (y[row] - high).max(low - y[row]))));
     }
@@ -253,9 +253,7 @@ pub fn extend_curves(
         return Ok(None);
     }
     let (scores, squares) = basis.project(exec, (runs, &added))?;
-    let missed =
-        old.components.iter().filter_map(|one| one.expected_error).map(|error| error * error);
-    let usual = missed.sum::<f64>() + old.errors.remainders.iter().sum::<f64>();
+    let usual = old.mean_square_error();
     let mut each = scores.rows().into_iter().zip(squares);
     if each.any(|(a, square)| square - a.dot(&a) > NOVEL.powi(2) * usual + 1e-12 * square) {
         return Ok(None);

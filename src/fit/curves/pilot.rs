@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::fit::{FitSettings, Method, Outliers};
 use crate::gp::kernel::Profile;
 use crate::numeric::exec::blocks;
+use crate::numeric::statistics::norm;
 use ndarray::s;
 
 /// The most sites that a pilot sees.
@@ -69,8 +70,8 @@ pub struct Pilot {
 /// which all count alike, so that those in small units are not given up.
 pub fn loss(curves: &Curves) -> f64 {
     let (errors, sds) = (&curves.errors.expected, curves.sds());
-    let shares = errors.iter().zip(&sds).filter(|one| *one.1 > 0.0).map(|(error, sd)| error / sd);
-    0.5 * (curves.overall_error().ln() + shares.fold(0.0, f64::hypot).ln())
+    let shares = errors.iter().zip(sds).filter(|one| *one.1 > 0.0).map(|(error, sd)| error / sd);
+    0.5 * (curves.overall_error().ln() + norm(shares).ln())
 }
 
 /// Fits the components in turn, for as long as they lower the error in either measure.

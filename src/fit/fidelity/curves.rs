@@ -10,9 +10,8 @@ use crate::emulator::Emulator;
 use crate::error::{Result, ensure};
 use crate::fit::curves::{about, sentinels};
 use crate::fit::{FitSettings, Outliers, Transform, fit_curves};
-use crate::gp::trend::orthogonalize;
 use crate::numeric::exec::Exec;
-use crate::numeric::linalg::{add_product, symmetric_eigen};
+use crate::numeric::linalg::{add_product, extend_basis, symmetric_eigen};
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::{add_scaled, dot};
 use crate::response::Response;
@@ -105,8 +104,7 @@ fn enlarged(
         let mut shape = vec![0.0; outputs];
         (0..count)
             .for_each(|i| add_scaled(&mut shape, vectors[(i, count - 1 - k)], left.column(i)));
-        orthogonalize(&loadings, size + k, &mut shape);
-        add_scaled(loadings.column_mut(size + k), dot(&shape, &shape).sqrt().recip(), &shape);
+        extend_basis(&mut loadings, size + k, shape);
     }
     Ok(Basis { loadings, ..basis })
 }
@@ -177,7 +175,15 @@ pub fn link_curves(
         > 0.1 * linked.iter().map(variance).sum::<f64>()
         || basis.size() > below.basis.size();
     let (errors, components) = (Errors::none(0, 1)?, components.into());
-    let curves = Curves { runs: runs.clone(), outliers, basis, components, errors, inherited: 0 };
+    let curves = Curves {
+        runs: runs.clone(),
+        outliers,
+        basis,
+        components,
+        errors,
+        inherited: 0,
+        sds: Default::default(),
+    };
     let curves = remeasure(exec, curves, below)?;
     if is_doubtful
         && runs.sites.nrows() >= crate::fit::curves::LEAST_SITES

@@ -2,8 +2,9 @@
 //! or to a size, so that one sampler moves between a plain scale and a relation that bends.
 
 use crate::gp::Observed;
-use crate::gp::kernel::{Factor, Form, Kernel, Part, Profile, Scale};
+use crate::gp::kernel::{Factor, Form, Kernel, Profile, Scale};
 use crate::gp::noise::Noise;
+use crate::numeric::statistics::logistic as uniform;
 use crate::surrogate::{Coarse, Kind, Link, Process, Surrogate};
 
 // The coordinates, which are followed by one for the length along each input.
@@ -22,10 +23,6 @@ const CARRIED: usize = 11;
 const POLYNOMIAL: [usize; 2] = [12, 13];
 /// The number of coordinates before the lengths.
 pub const SCALARS: usize = 14;
-
-fn uniform(logistic: f64) -> f64 {
-    1.0 / (1.0 + (-logistic).exp())
-}
 
 /// The sd of a term that is absent with some probability. It is the cube of a uniform variate, which
 /// gives every order of magnitude a chance, and the large ones most.
@@ -176,12 +173,8 @@ impl Prior {
             (size(sd, absent, 2.0).unwrap_or(0.0).max(1e-8), varying_by(1.0, profile, shared));
 
         let terms = [Some(own), borrowed, bent].map(|term| term.map(|(sd, one)| (sd * sd, one)));
-        let parts = terms.iter().flatten().flat_map(|(factor, kernel)| {
-            kernel
-                .parts
-                .iter()
-                .map(move |part| Part { weight: factor * part.weight, ..part.clone() })
-        });
+        let parts =
+            terms.iter().flatten().flat_map(|(factor, kernel)| kernel.scaled_parts(*factor));
         let noise = |absent| size(at[NOISE], absent, 1.0).map_or(0.0, |sd| sd * sd);
         let link = Link {
             weight: 1.0,

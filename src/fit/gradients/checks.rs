@@ -2,14 +2,14 @@
 
 use super::search::{Candidate, Scaled};
 use crate::error::Result;
-use crate::gp::derivatives::{Enhancement, Observations, stretch};
+use crate::gp::derivatives::{Enhancement, Observations};
 use crate::gp::kernel::Factor;
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::optimize::Patience;
 use crate::numeric::simd::dot;
-use crate::surrogate::{Block, Enhanced, Gradients, Surrogate};
+use crate::surrogate::{Enhanced, Surrogate};
 use ndarray::{Array2, Axis};
 
 /// A factor this far from 1, either way, is an error and not the roughness of an adjoint.
@@ -219,7 +219,7 @@ pub fn errors_at_sites(exec: &Exec, enhanced: &Enhanced) -> Result<Vec<(usize, f
         .collect())
 }
 
-pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values = Vec::from_iter(values);
     values.sort_unstable_by(f64::total_cmp);
     values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
@@ -247,13 +247,11 @@ pub fn contradicted(
     let worst = all.iter().map(|one| one.2).fold(0.0, f64::max);
     let least = (4.0 * worst).max(0.25 * median(all.iter().map(|one| one.1)));
     let points = without.observed().layout.sites.select(Axis(0), sites);
-    let mut predicted = crate::data::zeros(points.nrows(), points.ncols())?;
-    let gradients = Gradients { mean: Some(predicted.view_mut()), sd: None };
-    without.moments(exec, false, Block { gradients, ..Block::at(points.view()) })?;
+    let predicted = (without as &dyn Surrogate).gradients(exec, points.view())?;
     let is_far = |&i: &usize| {
         let both = |one: &Factor| {
             [given[(sites[i], one.input)], predicted[(i, one.input)]]
-                .map(|own| own / stretch(one, points.row(i)))
+                .map(|own| own / one.slope(points[(i, one.input)]))
         };
         let (own, theirs): (Vec<f64>, Vec<f64>) = factors
             .iter()

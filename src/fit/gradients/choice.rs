@@ -51,18 +51,12 @@ pub struct Choice<'a> {
 impl Choice<'_> {
     /// Whether the output's log is taken, and the inputs whose logs are, for each scale to be tried.
     fn scales(&self) -> Vec<(bool, Vec<usize>)> {
-        let Task { runs, output, settings, .. } = *self.task;
+        let Task { runs, settings, .. } = *self.task;
         let is_told = settings.transform == Transform::Log;
         if settings.is_textbook() {
             return vec![(is_told, Vec::new())];
         }
-        let y = runs.values(output, &self.rows);
-        let (low, high) = y.fold((f64::MAX, 0.0_f64), |(low, high), &y| (low.min(y), high.max(y)));
-        let may_log = settings.transform == Transform::Auto
-            && settings.noise_variance.is_none()
-            && settings.nugget.is_none()
-            && low > 1e-290
-            && high > scales::LEAST_RATIO * low;
+        let may_log = scales::may_take_log(self.task, &self.rows);
         let is_positive = |&k: &usize| {
             let input = &runs.inputs[k];
             !input.is_categorical() && input.low > 1e-290 && !input.is_constant()

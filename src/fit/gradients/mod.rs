@@ -171,7 +171,7 @@ impl Fitted {
                 / self.enhanced.observations.size() as f64;
         let [latent, natural] = self.errors(exec)?.map(|own| optimism * own);
         let (output, searched) = ((task.runs, task.output), task.runs.sites.nrows());
-        let guarded = Box::new(Guarded::around(exec, Box::new(self.enhanced))?);
+        let guarded = Box::new(Guarded::around(exec, Box::new(self.enhanced), None)?);
         let emulator = Emulator::new(output, (response, guarded), self.omitted, searched);
         Ok((
             Emulator { expected_error: Some(natural).filter(|own| own.is_finite()), ..emulator },
@@ -209,9 +209,12 @@ pub fn enhance(
     };
     let (emulator, (error, (mut all, is_outdone, is_bare))) =
         outliers::confirm(exec, alone.omitted.outliers.clone(), fit)?;
+    // The values alone may flatter themselves, but not fourfold. Gradients in the wrong columns predict
+    // one another well, and are found out only so.
+    let allowed = if is_outdone { 1.2 } else { 4.0 };
     let is_worse =
-        alone.expected_error.zip(emulator.expected_error).is_some_and(|(a, b)| 1.2 * a < b);
-    if is_bare || (is_outdone && is_worse) {
+        alone.expected_error.zip(emulator.expected_error).is_some_and(|(a, b)| allowed * a < b);
+    if is_bare || is_worse {
         all.retain(|one| one.concern == Concern::Misfit);
         if all.is_empty() || !is_bare {
             all.push(warning!(Misfit, "the gradients of '{name}' do not help to predict its values, so the model leaves them all out: check their signs, their units and the order of their columns"));

@@ -5,16 +5,14 @@ use crate::emulator::Emulator;
 use crate::error::{Result, error};
 use crate::fit::observe::Task;
 use crate::fit::plan::Plan;
-use crate::gp::derivatives::{
-    Coordinate, Enhancement, Evaluated, MAX_OBSERVATIONS, Observations, stretch,
-};
+use crate::gp::derivatives::{Coordinate, Enhancement, Evaluated, MAX_OBSERVATIONS, Observations};
 use crate::gp::kernel::{Factor, Form, Kernel, Profile};
 use crate::gp::noise::rounding_floor;
 use crate::gp::{Hyper, Profiled};
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::optimize::{Bound, Objective, Patience, minimize};
-use crate::surrogate::{self, Block};
+use crate::surrogate::Block;
 use ndarray::{Array2, s};
 
 /// What has been left out of the gradients.
@@ -151,13 +149,8 @@ impl Scaled {
                 row.fill(f64::NAN);
             }
         }
-        let mut predicted = crate::data::zeros(plan.size(), layout.inputs.len())?;
-        let places = surrogate::Gradients { mean: Some(predicted.view_mut()), sd: None };
-        alone.predict(
-            exec,
-            false,
-            Block { gradients: places, ..Block::at(layout.sites.view()) },
-        )?;
+        let mut predicted =
+            Block::gradients(layout.sites.view(), |block| alone.predict(exec, false, block))?;
         for (mut row, site) in predicted.rows_mut().into_iter().zip(&plan.observed.pooled) {
             row /= response.slope(response.output(site.mean));
         }
@@ -184,7 +177,7 @@ impl Scaled {
         let (sites, k) = (self.plan.observed.layout.sites.rows().into_iter(), factor.input);
         let each = sites.zip(self.gradients.slice(s![.., k])).zip(self.predicted.column(k));
         let each =
-            each.map(|((x, given), own)| (given / stretch(factor, x), own / stretch(factor, x)));
+            each.map(|((x, given), own)| (given / factor.slope(x[k]), own / factor.slope(x[k])));
         each.filter(|own| own.0.is_finite()).collect()
     }
 
@@ -255,12 +248,13 @@ impl Scaled {
     /// The log of the Jacobian from some observations in their own units to those that are modelled.
     fn log_jacobian(&self, observations: &Observations) -> f64 {
         let (response, sites) = (self.plan.response, &self.plan.observed.layout.sites);
-        let of_site = |(block, x): (std::ops::Range<usize>, _)| {
+        let of_site = |(block, x): (std::ops::Range<usize>, ndarray::ArrayView1<f64>)| {
             let value = &observations.pooled[block.start];
             let stretches = observations.along[block.clone()]
                 .iter()
                 .flatten()
-                .map(|&m| stretch(&self.plan.factors[m], x).ln());
+                .map(|&m| &self.plan.factors[m])
+                .map(|factor| factor.slope(x[factor.input]).ln());
             let count = block.len() as f64 + value.repeats;
             -count * response.slope(response.output(value.mean)).ln() - stretches.sum::<f64>()
         };

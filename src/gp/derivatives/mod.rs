@@ -49,11 +49,6 @@ pub fn coordinates(factors: &[Factor], x: ArrayView1<f64>) -> Values {
     factors.iter().map(|factor| factor.in_ranges(x[factor.input])).collect()
 }
 
-/// The derivative of a factor's coordinate in its input.
-pub fn stretch(factor: &Factor, x: ArrayView1<f64>) -> f64 {
-    if factor.categorical { 0.0 } else { factor.scale.slope(x[factor.input]) / factor.unit }
-}
-
 /// The values and derivatives at some sites.
 #[derive(Clone, Debug)]
 pub struct Observations {
@@ -84,7 +79,7 @@ impl Observations {
             pooled.push(observed.pooled[site]);
             along.push(None);
             for (m, factor) in factors.iter().enumerate().filter(|one| !one.1.categorical) {
-                let mean = gradients[(site, factor.input)] / stretch(factor, x);
+                let mean = gradients[(site, factor.input)] / factor.slope(x[factor.input]);
                 if mean.is_finite() {
                     pooled.push(Pooled { mean, ..Pooled::default() });
                     along.push(Some(m));
@@ -204,8 +199,7 @@ impl Observations {
                 Numerical,
                 "a run cannot be left out"
             );
-            precision.whiten(&mut errors[block.clone()]);
-            precision.back_substitute(&mut errors[block.clone()]);
+            precision.solve(&mut errors[block.clone()]);
             let mut first = Vec::from_iter((0..size).map(|j| f64::from(j == 0)));
             precision.whiten(&mut first);
             variances.push((dot(&first, &first) - self.diagonal(process, block.start)).max(0.0));

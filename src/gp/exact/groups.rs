@@ -5,6 +5,7 @@
 //! 2021).
 
 use super::{Exact, Factored};
+use crate::data::shared::Partition;
 use crate::error::Result;
 use crate::gp::Problem;
 use crate::numeric::exec::Exec;
@@ -45,7 +46,7 @@ impl Exact {
         &self,
         exec: &Exec,
         problem: &Problem,
-        partitions: &[Vec<Vec<usize>>],
+        partitions: &[Partition],
     ) -> Result<Vec<Test>> {
         let groups: Vec<&[usize]> = partitions.iter().flatten().map(Vec::as_slice).collect();
         let (mut results, mut tests) =
@@ -88,8 +89,7 @@ impl Exact {
                 return Ok(None);
             }
             let mut errors: Vec<f64> = group.iter().map(|&site| self.weights[(site, 0)]).collect();
-            precision.whiten(&mut errors);
-            precision.back_substitute(&mut errors);
+            precision.solve(&mut errors);
             let variances = precision.inverse_diagonal(exec, 0)?.into_iter().zip(group);
             let variances = variances.map(|(whole, &site)| {
                 (whole - self.hyper.diagonal(&problem.pooled[site])).max(0.0)

@@ -7,13 +7,13 @@ mod whitened;
 
 use super::{Gls, Hyper, Problem, Profiled, check_finite};
 use crate::error::{Result, ensure};
-use crate::gp::kernel::{Correlations, Kernel, triangle_bands};
+use crate::gp::kernel::{Batch, Correlations, Kernel, triangle_bands};
 use crate::gp::noise::rounding_floor;
 use crate::gp::trend::Trend;
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::Cholesky;
 use crate::numeric::matrix::{LANES, Matrix, describe_bytes, has_room};
-use crate::numeric::simd::dot;
+use crate::numeric::simd::{add_scaled, dot};
 pub use functional::Functionals;
 pub use groups::Test;
 pub use likelihood::ExactLikelihood;
@@ -281,11 +281,11 @@ impl Exact {
     /// Writes [`Self::mean`] at each point, and r(x) to a row for each if there is a matrix for them.
     pub fn means(
         &self,
-        points: ArrayView2<f64>,
+        batch: &mut Batch,
         (means, rows): (&mut [f64], Option<&mut Matrix>),
     ) -> Result<()> {
-        self.correlations.sums(points, &self.weights, (means, rows))?;
-        means.iter_mut().zip(points.rows()).for_each(|(mean, x)| *mean += self.trend.at(x));
+        self.correlations.sums(batch, &self.weights, (means, rows))?;
+        add_scaled(means, 1.0, &self.trend.at_each(batch.points));
         Ok(())
     }
 

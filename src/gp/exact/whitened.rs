@@ -6,6 +6,7 @@
 use super::functional::Functionals;
 use super::{Exact, Factored};
 use crate::error::Result;
+use crate::gp::kernel::Batch;
 use crate::numeric::exec::Exec;
 use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::{LANES, Matrix, padded};
@@ -69,14 +70,14 @@ impl<'a> Whitened<'a> {
     }
 
     /// Moves to a new block of points, and writes the posterior mean at each.
-    pub fn set(&mut self, exec: &Exec, points: ArrayView2<f64>, means: &mut [f64]) -> Result<()> {
+    pub fn set(&mut self, exec: &Exec, batch: &mut Batch, means: &mut [f64]) -> Result<()> {
         // r(x) and f(x) go where v and t will be.
-        self.count = points.nrows();
-        self.posterior.means(points, (means, Some(&mut self.v)))?;
+        self.count = batch.points.nrows();
+        self.t.view_mut().fill(0.0);
+        self.posterior.means(batch, (means, Some(&mut self.v)))?;
         let trend = &self.posterior.trend;
         for (j, &term) in trend.estimated.iter().enumerate() {
-            let each = self.t.column_mut(j).iter_mut().zip(points.rows());
-            each.for_each(|(value, x)| *value = trend.term(term, x));
+            trend.term_at_each(term, batch.points, &mut self.t.column_mut(j)[..self.count]);
         }
         self.whiten(exec)
     }
@@ -108,7 +109,7 @@ impl<'a> Whitened<'a> {
                 cholesky.whiten_rows(exec, rows)?
             }
         }
-        self.update_trend_rows(|row| gls.solve_transposed(row));
+        gls.solve_rows_transposed(&mut self.t);
         let (v, basis) = (self.v.view(), gls.columns.view());
         add_product(
             self.t.view_mut().slice_move(s![..count, ..]),
@@ -117,15 +118,6 @@ impl<'a> Whitened<'a> {
             basis.slice(s![.., ..terms]),
         );
         Ok(())
-    }
-
-    fn update_trend_rows(&mut self, update: impl Fn(&mut [f64])) {
-        let mut row = vec![0.0; self.t.cols()];
-        for i in 0..self.count {
-            row.iter_mut().enumerate().for_each(|(j, value)| *value = self.t[(i, j)]);
-            update(&mut row);
-            row.iter().enumerate().for_each(|(j, &value)| self.t[(i, j)] = value);
-        }
     }
 
     /// v and t, each with the sign of its square in the covariance.
@@ -180,7 +172,11 @@ impl<'a> Whitened<'a> {
             basis.slice(s![.., ..terms]).t(),
         );
         cholesky.back_substitute_rows(self.v.view_mut().slice_move(s![..count, ..]));
-        self.update_trend_rows(|row| gls.solve(row));
+        for mut row in self.t.view_mut().rows_mut().into_iter().take(count) {
+            let mut own = row.to_vec();
+            gls.solve(&mut own);
+            row.assign(&ndarray::aview1(&own));
+        }
         let mut lambda = vec![[0.0; LANES]; n.div_ceil(LANES)];
         for (i, (x, gradient)) in points.rows().into_iter().zip(out.rows_mut()).enumerate() {
             let gradient = gradient.into_slice().expect("the rows are contiguous");

@@ -3,13 +3,13 @@
 use super::correlator::{Correlator, Quantity};
 use super::pairs::Rule;
 use super::placing::{Placed, Point};
-use super::{Form, Kernel};
+use super::{Batch, Form, Kernel};
 use crate::error::Result;
 use crate::numeric::exec::blocks;
 use crate::numeric::matrix::{LANES, Matrix};
 use crate::numeric::simd::*;
-use ndarray::{ArrayView1, ArrayView2, s};
-use std::ops::Add;
+use ndarray::{ArrayView1, ArrayView2};
+use std::ops::{Add, Range};
 
 /// Vectors of sites or of points that are worked on at a time, in a buffer on the stack.
 const CHUNK: usize = 32;
@@ -36,6 +36,8 @@ fn total<T: Add<Output = T>>(part: impl Fn(usize) -> T) -> T {
 #[derive(Debug)]
 pub struct Correlations {
     pub(super) parts: Vec<Correlator>,
+    /// Whether they all measure the inputs alike.
+    are_alike: bool,
 }
 
 impl Correlations {
@@ -46,8 +48,24 @@ impl Correlations {
 
     /// [`Self::new`], with each coordinate, in ranges, rounded by adding and subtracting `rounder`.
     pub fn rounded(kernel: &Kernel, sites: ArrayView2<f64>, rounder: f64) -> Result<Self> {
+        let sites = &mut Batch::new(sites);
         let parts = kernel.parts.iter().map(|part| Correlator::new(part, sites, rounder));
-        Ok(Self { parts: parts.collect::<Result<_>>()? })
+        let parts: Vec<Correlator> = parts.collect::<Result<_>>()?;
+        let are_alike = parts.iter().all(|part| part.placer.ranges == parts[0].placer.ranges);
+        Ok(Self { parts, are_alike })
+    }
+
+    /// Shows `visit` each part in turn, with its index and a point in its coordinates.
+    #[inline(always)]
+    fn each_part(&self, x: ArrayView1<f64>, mut visit: impl FnMut(usize, &Correlator, &Point)) {
+        let mut point = Point::default();
+        for (index, part) in self.parts.iter().enumerate() {
+            if index == 0 || !self.are_alike {
+                part.placer.measure(x, &mut point);
+            }
+            part.placer.place(&mut point);
+            visit(index, part, &point);
+        }
     }
 
     /// Whether some sites are hundreds of length scales apart in a shared Matern factor.
@@ -57,11 +75,9 @@ impl Correlations {
 
     /// Writes the kernel between a point and each site.
     pub fn at_point(&self, x: ArrayView1<f64>, out: &mut [Lanes]) {
-        for (index, part) in self.parts.iter().enumerate() {
-            let mut point = Point::default();
-            part.placer.place(x, &mut point);
-            Self::gather(part, point.placed(), 0, index > 0, out);
-        }
+        self.each_part(x, |index, part, point| {
+            Self::gather(part, point.placed(), 0, index > 0, out)
+        });
     }
 
     /// Writes the kernel between site `j` and the sites from vector `first` on.
@@ -133,9 +149,8 @@ impl Correlations {
         coefficients: &[Lanes],
         mut also: impl FnMut(&Correlator, &Point, usize, &mut [Lanes]),
     ) -> f64 {
-        let (mut sum, mut buffer, mut point) = (0.0, Chunk::ZEROS, Point::default());
-        for part in &self.parts {
-            part.placer.place(x, &mut point);
+        let (mut sum, mut buffer) = (0.0, Chunk::ZEROS);
+        self.each_part(x, |_, part, point| {
             for (index, coefficients) in coefficients.chunks(CHUNK).enumerate() {
                 let (first, values) = (index * CHUNK, &mut buffer.0[..coefficients.len()]);
                 part.evaluate(point.placed(), (&part.sites, first), Quantity::Value, values);
@@ -147,9 +162,9 @@ impl Correlations {
                     sums.to_array()
                 });
                 sum += total(|lane| sums[lane]);
-                also(part, &point, first, values);
+                also(part, point, first, values);
             }
-        }
+        });
         sum
     }
 
@@ -159,26 +174,31 @@ impl Correlations {
     /// Many points take the lanes and the sites take turns, which spares each point a fixed cost.
     pub fn sums(
         &self,
-        points: ArrayView2<f64>,
+        batch: &mut Batch,
         coefficients: &Matrix,
         (out, mut rows): (&mut [f64], Option<&mut Matrix>),
     ) -> Result<()> {
-        let (count, sites) = (points.nrows(), coefficients.rows());
+        let (count, sites) = (batch.points.nrows(), coefficients.rows());
         for group in blocks(count, CHUNK * LANES) {
-            let (points, out) = (points.slice(s![group.clone(), ..]), &mut out[group.clone()]);
-            if 2 * group.len() >= sites.min(CHUNK * LANES) {
-                let rows = rows.as_deref_mut().map(|rows| (rows, group.start / LANES));
-                self.sums_across(points, coefficients.column(0), out, rows)?;
+            let out = &mut out[group.clone()];
+            if group.len() >= LANES.max(sites.min(CHUNK * LANES) / 4) {
+                self.sums_across((batch, group), coefficients.column(0), out, rows.as_deref_mut())?;
             } else if let Some(rows) = &mut rows {
                 let mut values = Matrix::zeros(sites, 1)?;
-                for ((i, x), out) in group.zip(points.rows()).zip(out) {
-                    *out = self.sum_and_values(x, coefficients.vectors(0), values.vectors_mut(0));
+                for (i, out) in group.zip(out) {
+                    *out = self.sum_and_values(
+                        batch.points.row(i),
+                        coefficients.vectors(0),
+                        values.vectors_mut(0),
+                    );
                     let each = rows.columns_mut().zip(values.column(0));
                     each.for_each(|(to, &from)| to[i / LANES][i % LANES] = from);
                 }
             } else {
-                let each = out.iter_mut().zip(points.rows());
-                each.for_each(|(out, x)| *out = self.sum(x, coefficients.vectors(0)));
+                let each = group.zip(out);
+                each.for_each(|(i, out)| {
+                    *out = self.sum(batch.points.row(i), coefficients.vectors(0))
+                });
             }
         }
         if let Some(rows) = rows.filter(|_| !count.is_multiple_of(LANES)) {
@@ -187,33 +207,36 @@ impl Correlations {
         Ok(())
     }
 
-    /// [`Self::sums`] for one chunk of points, whose rows start at the given vector.
+    /// [`Self::sums`] for one chunk of the points.
     fn sums_across(
         &self,
-        points: ArrayView2<f64>,
+        (batch, group): (&mut Batch, Range<usize>),
         coefficients: &[f64],
         out: &mut [f64],
-        mut rows: Option<(&mut Matrix, usize)>,
+        mut rows: Option<&mut Matrix>,
     ) -> Result<()> {
         let ([mut whole, mut buffer], mut sums) = ([Chunk::ZEROS; 2], [Chunk::ZEROS; LANES]);
-        let values = &mut buffer.0[..points.nrows().div_ceil(LANES)];
         for part in &self.parts {
-            let placed = part.placer.place_all(points)?;
-            vectorized!(simd => for sites in blocks(coefficients.len(), CHUNK * LANES) {
-                for j in sites {
-                    part.evaluate(part.sites.point(j), (&placed, 0), Quantity::Value, values);
-                    let coefficient = splat(simd, coefficients[j]);
-                    for (sum, value) in sums[j % LANES].0.iter_mut().zip(&*values) {
-                        *sum = load(simd, value).mul_add(coefficient, load(simd, sum)).to_array();
+            let placed =
+                part.placer.place_all(batch.measure(&part.placer.ranges)?, group.clone())?;
+            vectorized!(simd => for tile in placed.tiles() {
+                let values = &mut buffer.0[..tile.len()];
+                for sites in blocks(coefficients.len(), CHUNK * LANES) {
+                    for j in sites {
+                        part.evaluate(part.sites.point(j), (&placed, tile.start), Quantity::Value, values);
+                        let coefficient = splat(simd, coefficients[j]);
+                        for (sum, value) in sums[j % LANES].0.iter_mut().zip(&*values) {
+                            *sum = load(simd, value).mul_add(coefficient, load(simd, sum)).to_array();
+                        }
+                        if let Some(rows) = &mut rows {
+                            self.put(part, values, &mut rows.vectors_mut(j)[group.start / LANES..][tile.clone()]);
+                        }
                     }
-                    if let Some((rows, first)) = &mut rows {
-                        self.put(part, values, &mut rows.vectors_mut(j)[*first..][..values.len()]);
+                    for (v, whole) in whole.0[tile.clone()].iter_mut().enumerate() {
+                        let sum = total(#[inline(always)] |lane| load(simd, &sums[lane].0[v]));
+                        *whole = (load(simd, whole) + sum).to_array();
+                        sums.iter_mut().for_each(|sums| sums.0[v] = [0.0; LANES]);
                     }
-                }
-                for (v, whole) in whole.0[..values.len()].iter_mut().enumerate() {
-                    let sum = total(#[inline(always)] |lane| load(simd, &sums[lane].0[v]));
-                    *whole = (load(simd, whole) + sum).to_array();
-                    sums.iter_mut().for_each(|sums| sums.0[v] = [0.0; LANES]);
                 }
             });
         }

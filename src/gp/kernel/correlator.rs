@@ -1,13 +1,12 @@
 //! The tuned loops that evaluate one part of a kernel between one point and many sites.
 
 use super::pairs::{Rule, specialized_rule};
-use super::placing::{Placed, Placer, Point, Table};
+use super::placing::{BLOCK, Placed, Placer, Point, Table};
 use super::profile::{Profile, specialized};
-use super::{Form, Part};
+use super::{Batch, Form, Part};
 use crate::error::Result;
 use crate::numeric::matrix::{LANES, Matrix};
 use crate::numeric::simd::*;
-use ndarray::ArrayView2;
 
 /// What [`Correlator::evaluate`] writes.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +29,7 @@ pub(super) struct Correlator {
 }
 
 impl Correlator {
-    pub fn new(part: &Part, sites: ArrayView2<f64>, rounder: f64) -> Result<Self> {
+    pub fn new(part: &Part, sites: &mut Batch, rounder: f64) -> Result<Self> {
         let profile = part.profile;
         let factored = part.form == Form::Product
             && (profile == Profile::RationalQuadratic
@@ -43,14 +42,18 @@ impl Correlator {
                 Rule::levels(along, share, profile.rate() / factor.length)
             } else if !factored {
                 Rule::Whole(along)
-            } else if profile.is_matern() && factor.is_steep(profile, sites.column(factor.input)) {
+            } else if profile.is_matern()
+                && factor.is_steep(profile, sites.points.column(factor.input))
+            {
                 Rule::Steep(along, factor.share)
             } else {
                 Rule::Shared(along, factor.share)
             }
         }));
         let placer = Placer::new(part, &rules, rounder)?;
-        Ok(Self { part: part.clone(), rules, factored, sites: placer.place_all(sites)?, placer })
+        let measured = sites.measure(&placer.ranges)?;
+        let sites = placer.place_all(measured, 0..measured.rows())?;
+        Ok(Self { part: part.clone(), rules, factored, placer, sites })
     }
 
     /// The part between one placed point and others, from vector `first` of those on.
@@ -84,9 +87,11 @@ impl Correlator {
             }));
         }
         vectorized!(simd => {
-            self.fuse(simd, Profile::Gaussian, pairs, out, #[inline(always)] |_, sum| sum);
+            self.fuse(simd, Profile::Gaussian, pairs, out, #[inline(always)] |_, sum| {
+                sum.sqrt().max(1e-100)
+            });
             specialized!(profile, PROFILE => for out in out.iter_mut() {
-                let h = load(simd, out).sqrt().max(1e-100);
+                let h = load(simd, out);
                 let factor = match quantity {
                     Quantity::Value => PROFILE.polynomial(h),
                     Quantity::SlopeBase => PROFILE.slope(h) / (h * -2.0),
@@ -108,7 +113,7 @@ impl Correlator {
     ) {
         // As many vectors at a time as the registers hold keep independent sums in flight.
         macro_rules! in_blocks {
-            ($size:literal) => {{
+            ($size:tt) => {{
                 let blocks;
                 (blocks, out) = out.as_chunks_mut::<$size>();
                 for block in blocks {
@@ -118,7 +123,7 @@ impl Correlator {
             }};
         }
         if is_wide(simd) {
-            in_blocks!(6);
+            in_blocks!(BLOCK);
         }
         in_blocks!(2);
         if let Some(last) = out.first_chunk_mut::<1>() {
@@ -137,9 +142,9 @@ impl Correlator {
     ) {
         let mut products = [splat(simd, 1.0); N];
         let mut sums = [splat(simd, 0.0); N];
-        for (k, (rule, column)) in self.rules.iter().zip(others.columns()).enumerate() {
-            let sites: &[Lanes; N] =
-                column[first..].first_chunk().expect("the block is among the sites");
+        let (onward, step) = others.onward(first * LANES, 0);
+        for (k, rule) in self.rules.iter().enumerate() {
+            let sites: &[Lanes] = onward[k * step..][..N * LANES].as_chunks().0;
             let mut gaps = [splat(simd, point.z(k)); N];
             for (gap, sites) in gaps.iter_mut().zip(sites) {
                 *gap -= load(simd, sites);

@@ -8,15 +8,18 @@ mod correlator;
 mod pairs;
 mod placing;
 mod profile;
+mod ranges;
 mod scale;
 mod slopes;
 pub mod warp;
 
 use crate::data::Input;
 use crate::numeric::simd::EXP_LIMIT;
+use crate::numeric::statistics::{logistic, norm};
 pub use correlations::Correlations;
-use ndarray::{Array2, ArrayView1};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 pub use profile::Profile;
+pub use ranges::Batch;
 pub use scale::Scale;
 use serde::{Deserialize, Serialize};
 pub use slopes::triangle_bands;
@@ -97,6 +100,25 @@ impl Factor {
         (self.scale.coordinate(x) - self.centre) / self.unit
     }
 
+    /// The derivative of [`Self::in_ranges`], which a categorical input lacks.
+    #[inline]
+    pub fn slope(&self, x: f64) -> f64 {
+        if self.categorical { 0.0 } else { self.scale.slope(x) / self.unit }
+    }
+
+    /// A function's derivative in [`Self::in_ranges`] at each point, given a row with its gradient there.
+    pub fn slopes_of(
+        &self,
+        gradients: ArrayView2<f64>,
+        points: ArrayView2<f64>,
+    ) -> impl Iterator<Item = f64> {
+        let each = gradients
+            .index_axis_move(Axis(1), self.input)
+            .into_iter()
+            .zip(points.index_axis_move(Axis(1), self.input));
+        each.map(|(slope, &x)| slope * self.unit / self.scale.slope(x))
+    }
+
     /// Where a warp straightens out, in the input's units. Its second derivative jumps there.
     pub fn curved_range(&self) -> [f64; 2] {
         warp::curved_range(warp::bend(self.warp))
@@ -145,7 +167,7 @@ impl Part {
         let turned = |rotation: &Arc<Array2<f64>>| {
             let rates =
                 self.factors.iter().zip(rotation.column(k)).map(|(axis, part)| part / axis.length);
-            rates.fold(0.0, f64::hypot).recip()
+            norm(rates).recip()
         };
         self.rotation.as_ref().map_or(self.factors[k].length, turned)
     }
@@ -194,6 +216,11 @@ impl Kernel {
         Self { parts: vec![Part { weight: 1.0, profile, form, factors, rotation: None }] }
     }
 
+    /// Its parts, each with so many times its weight.
+    pub fn scaled_parts(&self, factor: f64) -> impl Iterator<Item = Part> {
+        self.parts.iter().map(move |part| Part { weight: factor * part.weight, ..part.clone() })
+    }
+
     /// The kernel between a point and itself.
     pub fn at_zero(&self) -> f64 {
         self.parts.iter().map(|part| part.weight).sum()
@@ -201,7 +228,6 @@ impl Kernel {
 
     /// Sets a hyperparameter from its unbounded scale.
     pub fn set(&mut self, parameter: Parameter, value: f64) {
-        let logistic = |value: f64| 1.0 / (1.0 + (-value).exp());
         match parameter {
             Parameter::Balance => {
                 (self.parts[0].weight, self.parts[1].weight) = (logistic(-value), logistic(value))

@@ -1,22 +1,25 @@
-//! From inputs to the coordinates z of a part, in which a distance of 1 is h = 1.
+//! From coordinates in ranges to the coordinates z of a part, in which a distance of 1 is h = 1.
 //!
 //! One point is placed with a lane for each input, and many with a lane for each point. Both take
 //! the same steps, and so give the same bits.
 
 use super::pairs::{Along, Rule};
-use super::{Part, scale, warp};
+use super::ranges::Ranges;
+use super::{Part, warp};
 use crate::error::Result;
+use crate::numeric::exec::blocks;
 use crate::numeric::matrix::{LANES, Matrix};
 use crate::numeric::simd::*;
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::ArrayView1;
 use smallvec::SmallVec;
+use std::ops::Range;
+
+/// The most vectors of points that a loop holds in registers.
+pub(super) const BLOCK: usize = 6;
 
 /// The constants that place an input.
 #[derive(Clone, Copy, Debug, Default)]
 struct Constants<T> {
-    knee: T,
-    centre: T,
-    per_unit: T,
     bend: T,
     curved: [T; 2],
     rate: T,
@@ -28,9 +31,6 @@ impl Constants<Lanes> {
     #[inline(always)]
     fn map<T>(&self, each: impl Fn(&Lanes) -> T) -> Constants<T> {
         Constants {
-            knee: each(&self.knee),
-            centre: each(&self.centre),
-            per_unit: each(&self.per_unit),
             bend: each(&self.bend),
             curved: [each(&self.curved[0]), each(&self.curved[1])],
             rate: each(&self.rate),
@@ -39,11 +39,11 @@ impl Constants<Lanes> {
     }
 }
 
-/// Room for one placed point, in whole vectors over the factors: z, dz/du, du/dx, and where they
+/// Room for one placed point, in whole vectors over the factors: u, du/dx, z, dz/du, and where they
 /// are needed e^z and e^-z. It stays on the stack up to 96 inputs.
 #[derive(Default)]
 pub(super) struct Point {
-    vectors: SmallVec<[Lanes; 64]>,
+    vectors: SmallVec<[Lanes; 72]>,
     /// The vectors in each of those.
     count: usize,
 }
@@ -55,15 +55,15 @@ impl Point {
 
     /// dz/du for each factor, and du/dx for its input. A rotation comes between the two.
     pub fn slopes(&self) -> [&[f64]; 2] {
-        [self.channel(1), self.channel(2)]
+        [self.channel(3), self.channel(1)]
     }
 
     /// Its coordinates.
     pub fn placed(&self) -> Placed<'_> {
-        let has_exponentials = self.vectors.len() > 3 * self.count;
-        let [rise, fall] = if has_exponentials { [3, 4] } else { [0, 0] };
+        let has_exponentials = self.vectors.len() > 4 * self.count;
+        let [rise, fall] = if has_exponentials { [4, 5] } else { [2, 2] };
         let along =
-            Along { z: self.channel(0), rise: self.channel(rise), fall: self.channel(fall) };
+            Along { z: self.channel(2), rise: self.channel(rise), fall: self.channel(fall) };
         Placed { along, step: 1 }
     }
 }
@@ -101,6 +101,16 @@ pub(super) struct Table {
 }
 
 impl Table {
+    /// Its vectors, in ranges that stay in the first-level cache while many other points pass over
+    /// them. Factors that have exponentials lose more by shorter loops than the cache would save.
+    pub fn tiles(&self) -> impl Iterator<Item = Range<usize>> {
+        /// The vectors that the cache has room for.
+        const ROOM: usize = 640;
+        let count = self.matrix.rows().div_ceil(LANES);
+        let size = (ROOM / BLOCK / self.matrix.cols().max(1)).max(2) * BLOCK;
+        blocks(count, if self.step == 0 { size } else { count })
+    }
+
     /// Point `j`.
     #[inline(always)]
     pub fn point(&self, j: usize) -> Placed<'_> {
@@ -121,12 +131,11 @@ impl Table {
 /// What places points for one part.
 #[derive(Debug)]
 pub(super) struct Placer {
-    inputs: Vec<usize>,
+    pub ranges: Ranges,
     /// Those of [`LANES`] factors at a time.
     constants: Vec<Constants<Lanes>>,
     /// The columns of any rotation.
     axes: Option<Matrix>,
-    has_logs: bool,
     has_warps: bool,
     has_exponentials: bool,
     /// Added to each coordinate in ranges and taken away again, which rounds it unless this is 0.
@@ -141,8 +150,7 @@ impl Placer {
         let mut constants = vec![Constants::<Lanes>::default(); rules.len().div_ceil(LANES)];
         for (k, (factor, rule)) in part.factors.iter().zip(rules).enumerate() {
             let (own, lane, bend) = (&mut constants[k / LANES], k % LANES, warp::bend(factor.warp));
-            own.knee[lane] = factor.scale.knee().unwrap_or(0.0);
-            (own.centre[lane], own.per_unit[lane]) = (factor.centre, 1.0 / factor.unit);
+
             own.bend[lane] = bend;
             [own.curved[0][lane], own.curved[1][lane]] = warp::curved_range(bend);
             own.rate[lane] =
@@ -150,22 +158,14 @@ impl Placer {
             own.limit[lane] = if needs_exponentials(rule) { EXP_LIMIT } else { 1e50 };
         }
         Ok(Self {
-            inputs: part.factors.iter().map(|factor| factor.input).collect(),
+            ranges: Ranges::new(&part.factors),
             constants,
             axes: part.rotation.as_ref().map(|all| Matrix::from_view(all.view())).transpose()?,
-            has_logs: part.factors.iter().any(|factor| factor.scale.knee().is_some()),
+
             has_warps: part.factors.iter().any(|factor| factor.warp != 0.0),
             has_exponentials: rules.iter().any(needs_exponentials),
             rounder,
         })
-    }
-
-    /// The coordinate u in ranges, and du/dx.
-    #[inline(always)]
-    fn in_ranges<S: Simd>(&self, x: Vector<S>, own: &Constants<Vector<S>>) -> [Vector<S>; 2] {
-        let [t, slope] =
-            if self.has_logs { scale::apply(x, own.knee) } else { [x, splat(x.simd, 1.0)] };
-        [((t - own.centre) * own.per_unit).max(-1e100).min(1e100), slope * own.per_unit]
     }
 
     /// z and dz/du.
@@ -180,81 +180,63 @@ impl Placer {
         [(w * own.rate).max(-own.limit).min(own.limit), slope * own.rate]
     }
 
-    /// Writes in place, since moving a [`Point`] costs as much as twenty sites do.
-    pub fn place(&self, x: ArrayView1<f64>, point: &mut Point) {
-        let count = self.constants.len();
-        point.count = count;
+    /// Gives a point its coordinates in ranges.
+    pub fn measure(&self, x: ArrayView1<f64>, point: &mut Point) {
+        point.count = self.constants.len();
         point.vectors.clear();
-        point.vectors.resize(count * if self.has_exponentials { 5 } else { 3 }, [0.0; LANES]);
-        let point = point.vectors.as_mut_slice();
-        for (value, &input) in point.as_flattened_mut().iter_mut().zip(&self.inputs) {
-            *value = x[input];
-        }
-        vectorized!(simd => {
-            for (v, own) in self.constants.iter().enumerate() {
-                let own = own.map(#[inline(always)] |lanes| load(simd, lanes));
-                let [u, slope] = self.in_ranges(load(simd, &point[v]), &own);
-                (point[v], point[2 * count + v]) = (u.to_array(), slope.to_array());
-            }
+        point.vectors.resize(2 * point.count, [0.0; LANES]);
+        let (u, slopes) = point.vectors.split_at_mut(point.count);
+        self.ranges.of_point(x, u, slopes);
+    }
+
+    /// Places a measured point. It writes in place, since moving a [`Point`] costs as much as twenty
+    /// sites do.
+    pub fn place(&self, point: &mut Point) {
+        let count = point.count;
+        point.vectors.resize(count * if self.has_exponentials { 6 } else { 4 }, [0.0; LANES]);
+        let (measured, out) = point.vectors.split_at_mut(2 * count);
+        vectorized!(simd => for (v, own) in self.constants.iter().enumerate() {
+            let mut u = load(simd, &measured[v]);
             if let Some(axes) = &self.axes {
-                for v in 0..count {
-                    let mut sum = splat(simd, 0.0);
-                    for (axis, &u) in axes.columns().zip(point.as_flattened()) {
-                        sum = load(simd, &axis[v]).mul_add(u, sum);
-                    }
-                    point[count + v] = sum.to_array();
+                u = splat(simd, 0.0);
+                for (axis, &other) in axes.columns().zip(measured.as_flattened()) {
+                    u = load(simd, &axis[v]).mul_add(other, u);
                 }
-                point.copy_within(count..2 * count, 0);
             }
-            for (v, own) in self.constants.iter().enumerate() {
-                let own = own.map(#[inline(always)] |lanes| load(simd, lanes));
-                let [z, slope] = self.stretch(load(simd, &point[v]), &own);
-                (point[v], point[count + v]) = (z.to_array(), slope.to_array());
-                if self.has_exponentials {
-                    [point[3 * count + v], point[4 * count + v]] = exponentials(z);
-                }
+            let [z, slope] = self.stretch(u, &own.map(#[inline(always)] |lanes| load(simd, lanes)));
+            (out[v], out[count + v]) = (z.to_array(), slope.to_array());
+            if self.has_exponentials {
+                [out[2 * count + v], out[3 * count + v]] = exponentials(z);
             }
         });
     }
 
-    /// Places points that have a row each and all the columns of x.
-    pub fn place_all(&self, points: ArrayView2<f64>) -> Result<Table> {
-        let (count, d) = (points.nrows(), self.inputs.len());
+    /// Places some rows of measured points, from the start of a vector on.
+    pub fn place_all(&self, measured: &Matrix, rows: Range<usize>) -> Result<Table> {
+        let (first, d) = (rows.start / LANES, measured.cols());
         let step = if self.has_exponentials { d } else { 0 };
-        let mut matrix = Matrix::zeros(count, d + 2 * step)?;
-        for (k, &input) in self.inputs.iter().enumerate() {
-            ndarray::aview_mut1(matrix.column_mut(k)).assign(&points.column(input));
-        }
-        let mut turned = vec![[0.0; LANES]; if self.axes.is_some() { d } else { 0 }];
-        vectorized!(simd => {
-            for (k, column) in matrix.columns_mut().take(d).enumerate() {
-                let own = self.constants[k / LANES].map(#[inline(always)] |all| splat(simd, all[k % LANES]));
-                for x in column {
-                    *x = self.in_ranges(load(simd, x), &own)[0].to_array();
-                }
-            }
+        let mut matrix = Matrix::zeros(rows.len(), d + 2 * step)?;
+        let mut columns = Vec::from_iter(matrix.columns_mut());
+        let (coordinates, more) = columns.split_at_mut(d);
+        let (rises, falls) = more.split_at_mut(step);
+        vectorized!(simd => for (k, column) in coordinates.iter_mut().enumerate() {
             if let Some(axes) = &self.axes {
-                for v in 0..count.div_ceil(LANES) {
-                    for (k, turned) in turned.iter_mut().enumerate() {
-                        let mut sum = splat(simd, 0.0);
-                        for (axis, u) in axes.columns().zip(matrix.columns()) {
-                            sum = load(simd, &u[v]).mul_add(axis.as_flattened()[k], sum);
-                        }
-                        *turned = sum.to_array();
+                for j in 0..d {
+                    let entry = splat(simd, axes[(k, j)]);
+                    for (sum, u) in column.iter_mut().zip(&measured.vectors(j)[first..]) {
+                        *sum = load(simd, u).mul_add(entry, load(simd, sum)).to_array();
                     }
-                    matrix.columns_mut().zip(&turned).for_each(|(to, from)| to[v] = *from);
                 }
+            } else {
+                column.copy_from_slice(&measured.vectors(k)[first..][..column.len()]);
             }
-            for k in 0..d {
-                let own = self.constants[k / LANES].map(#[inline(always)] |all| splat(simd, all[k % LANES]));
-                for v in 0..count.div_ceil(LANES) {
-                    let z = self.stretch(load(simd, &matrix.vectors(k)[v]), &own)[0];
-                    matrix.vectors_mut(k)[v] = z.to_array();
-                    if self.has_exponentials {
-                        let [rise, fall] = exponentials(z);
-                        matrix.vectors_mut(d + k)[v] = rise;
-                        matrix.vectors_mut(2 * d + k)[v] = fall;
-                    }
+            let own = self.constants[k / LANES].map(#[inline(always)] |all| splat(simd, all[k % LANES]));
+            for u in column.iter_mut() {
+                *u = self.stretch(load(simd, u), &own)[0].to_array();
+            }
+            if self.has_exponentials {
+                for ((z, rise), fall) in column.iter().zip(&mut *rises[k]).zip(&mut *falls[k]) {
+                    [*rise, *fall] = exponentials(load(simd, z));
                 }
             }
         });

@@ -56,8 +56,8 @@ impl Bands {
             let sides = tree.region(node).into_iter().enumerate();
             for (k, (low, high)) in sides.filter(|&(k, _)| !tree.axes[k].is_categorical()) {
                 for face in [low, high].into_iter().filter(|face| face.is_finite()) {
-                    let behind = |&site: &usize| (tree.coordinates[(site, k)] - face).abs();
-                    growth += tree.sites(node).iter().map(behind).fold(0.0, f64::max).recip();
+                    let own = &tree.coordinates.column(k)[tree.places(node)];
+                    growth += own.iter().map(|z| (z - face).abs()).fold(0.0, f64::max).recip();
                 }
             }
             widths[node] = if growth > 0.0 { (blend / growth).powi(2) } else { 0.0 };

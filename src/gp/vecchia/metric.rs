@@ -87,7 +87,7 @@ impl Axis {
     }
 
     /// The squared distance between two intervals of the coordinate.
-    #[inline]
+    #[inline(always)]
     pub fn apart(&self, (low, high): (f64, f64), (from, to): (f64, f64)) -> f64 {
         (from - high).max(low - to).max(0.0).min(self.reach).powi(2)
     }

@@ -5,6 +5,8 @@ use super::metric::Axis;
 use crate::data::zeros;
 use crate::error::Result;
 use crate::numeric::exec::Exec;
+use crate::numeric::matrix::{Matrix, try_zeros};
+use crate::numeric::simd::vectorized;
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use std::ops::Range;
 
@@ -33,10 +35,12 @@ struct Node {
 pub struct Tree {
     /// One for each input.
     pub axes: Vec<Axis>,
-    /// A row for each site.
-    pub(super) coordinates: Array2<f64>,
+    /// A row for each site in the tree's order, so that a search reads a leaf's in one sweep.
+    pub(super) coordinates: Matrix,
     /// The sites, with those of each node together.
     order: Vec<usize>,
+    /// The place of each site in that order.
+    place_of_site: Vec<usize>,
     nodes: Vec<Node>,
 }
 
@@ -110,7 +114,23 @@ impl Tree {
                 level.extend([(child, first), (child + 1, second)]);
             }
         }
-        Ok(Self { axes, coordinates, order, nodes })
+        Self::in_order(axes, &coordinates, order, nodes)
+    }
+
+    /// The tree of some nodes, given a row of coordinates for each site.
+    fn in_order(
+        axes: Vec<Axis>,
+        by_site: &Array2<f64>,
+        order: Vec<usize>,
+        nodes: Vec<Node>,
+    ) -> Result<Self> {
+        let (mut coordinates, mut place_of_site) =
+            (Matrix::zeros(order.len(), axes.len())?, try_zeros(order.len(), 1)?);
+        for (place, &site) in order.iter().enumerate() {
+            place_of_site[site] = place;
+            (0..axes.len()).for_each(|k| coordinates[(place, k)] = by_site[(site, k)]);
+        }
+        Ok(Self { axes, coordinates, order, place_of_site, nodes })
     }
 
     /// The same cuts through `sites`, which start with this tree's. Each new site comes last in
@@ -131,8 +151,7 @@ impl Tree {
                 nodes[node].places = nodes[child].places.start..nodes[child + 1].places.end;
             }
         }
-        let coordinates = place_all(&self.axes, sites)?;
-        Ok(Self { axes: self.axes.clone(), coordinates, order, nodes })
+        Self::in_order(self.axes.clone(), &place_all(&self.axes, sites)?, order, nodes)
     }
 
     pub(super) fn cut(&self, node: usize) -> Option<Cut> {
@@ -199,14 +218,25 @@ impl Tree {
         ends.zip(&self.axes).zip(target).map(|((ends, axis), &to)| axis.apart(ends, to)).sum()
     }
 
-    fn site_apart(&self, target: &Region, site: usize) -> f64 {
-        self.apart(target, self.coordinates.row(site).iter().map(|&z| (z, z)))
+    /// Writes the squared distance from a box to each of the sites at some places.
+    fn sites_apart(&self, target: &Region, places: Range<usize>, out: &mut Vec<f64>) {
+        out.clear();
+        out.resize(places.len(), 0.0);
+        vectorized!(_simd => for (k, (axis, &to)) in self.axes.iter().zip(target).enumerate() {
+        for (sum, &z) in out.iter_mut().zip(&self.coordinates.column(k)[places.clone()]) {
+        *sum += axis.apart((z, z), to);
+        }
+        });
     }
 
     /// The least squared distance from a node's box to any of some sites.
     pub fn distance(&self, node: usize, sites: impl IntoIterator<Item = usize>) -> f64 {
         let target = self.region(node);
-        sites.into_iter().map(|site| self.site_apart(&target, site)).fold(f64::INFINITY, f64::min)
+        let rows = sites.into_iter().map(|site| {
+            self.coordinates.view().index_axis_move(ndarray::Axis(0), self.place_of_site[site])
+        });
+        rows.map(|row| self.apart(&target, row.iter().map(|&z| (z, z))))
+            .fold(f64::INFINITY, f64::min)
     }
 
     /// Up to `count` sites that are nearest to a node's box, the nearest first, among those that
@@ -221,7 +251,7 @@ impl Tree {
         let by_distance =
             |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
         let (mut found, mut radius) = (Vec::new(), if count > 0 { f64::INFINITY } else { -1.0 });
-        let mut pending = vec![(0.0, 0, self.everywhere())];
+        let (mut pending, mut distances) = (vec![(0.0, 0, self.everywhere())], Vec::new());
         while let Some((least, node, region)) = pending.pop() {
             if least > radius {
                 continue;
@@ -236,11 +266,10 @@ impl Tree {
                 pending.extend(children);
                 continue;
             }
-            for place in self.places(node).filter(|&place| admits(self.order[place], place)) {
-                let site = self.order[place];
-                let apart = self.site_apart(&target, site);
-                if apart <= radius {
-                    found.push((apart, site));
+            self.sites_apart(&target, self.places(node), &mut distances);
+            for (place, &apart) in self.places(node).zip(&distances) {
+                if apart <= radius && admits(self.order[place], place) {
+                    found.push((apart, self.order[place]));
                 }
             }
             if found.len() > count + count / 4 {

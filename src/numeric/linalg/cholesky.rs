@@ -181,8 +181,21 @@ impl Cholesky {
     }
 
     /// [`Self::back_substitute`] for each row of `x`, whose columns are padded.
-    pub fn back_substitute_rows(&self, x: ArrayViewMut2<f64>) {
-        recursive::solve_back(x, self.matrix.view());
+    pub fn back_substitute_rows(&self, mut x: ArrayViewMut2<f64>) {
+        if x.nrows() > 1 {
+            return recursive::solve_back(x, self.matrix.view());
+        }
+        for mut row in x.rows_mut() {
+            let mut own = row.to_vec();
+            self.back_substitute(&mut own);
+            row.assign(&ndarray::aview1(&own));
+        }
+    }
+
+    /// `b = A^-1 b`.
+    pub fn solve(&self, b: &mut [f64]) {
+        self.whiten(b);
+        self.back_substitute(b);
     }
 
     /// Writes L^-T into a padded square matrix that is zero under its diagonal.

@@ -7,6 +7,7 @@
 
 mod cholesky;
 mod leaf;
+mod orthogonal;
 #[cfg_attr(mkl, path = "mkl.rs")]
 #[cfg_attr(not(mkl), path = "faer.rs")]
 mod provider;
@@ -17,6 +18,7 @@ use crate::numeric::exec::Exec;
 use crate::numeric::matrix::{LANES, Matrix, try_zeros};
 pub use cholesky::Cholesky;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
+pub use orthogonal::{extend_basis, orthogonalize, polynomial_parts};
 
 /// The library that does the arithmetic: `mkl` or `faer`.
 pub const PROVIDER: &str = provider::NAME;

@@ -16,7 +16,7 @@ use super::{Cells, ROOT};
 use crate::data::zeros;
 use crate::error::Result;
 use crate::gp::Whitened;
-use crate::gp::kernel::{Correlations, Kernel};
+use crate::gp::kernel::{Batch, Correlations, Kernel};
 use crate::numeric::exec::{Exec, blocks};
 use crate::numeric::linalg::add_product;
 use crate::numeric::matrix::{Matrix, padded, try_zeros};
@@ -100,7 +100,7 @@ impl Term {
     fn new(exec: &Exec, patch: &Patch, all: ArrayView2<f64>, rows: Vec<u32>) -> Result<Self> {
         let (points, mut variances) = (select(all, &rows)?, vec![0.0; rows.len()]);
         let mut whitened = Whitened::new(&patch.member.posterior, patch.factor(), rows.len())?;
-        whitened.set(exec, points.view(), &mut variances)?;
+        whitened.set(exec, &mut Batch::new(points.view()), &mut variances)?;
         whitened.variances(&mut variances);
         exec.advance((rows.len() * patch.member.posterior.weights.rows().pow(2)) as f64)?;
         let corrections = whitened.into_corrections();

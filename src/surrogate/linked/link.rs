@@ -10,7 +10,7 @@ use crate::numeric::exec::Exec;
 use crate::numeric::linalg::Cholesky;
 use crate::numeric::matrix::{Matrix, padded};
 use crate::numeric::simd::{add_scaled, dot};
-use crate::surrogate::{Block, Surrogate};
+use crate::surrogate::Surrogate;
 use ndarray::{Array2, ArrayView2, s};
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -99,9 +99,7 @@ impl Sites {
         sites: ArrayView2<f64>,
     ) -> Result<Self> {
         let (count, below) = (sites.nrows(), &coarse.surrogate);
-        let (mut means, mut sds) = (vec![0.0; count], vec![0.0; count]);
-        let block = Block { mean: Some(&mut means), sd: Some(&mut sds), ..Block::at(sites.view()) };
-        below.moments(exec, false, block)?;
+        let (means, sds) = below.means_and_sds(exec, sites, false)?;
         let ((points, slopes), least) = (coarse.augment(sites, &means)?, 4.0 * below.resolution());
         let doubtful = Vec::from_iter((0..count).filter(|&i| sds[i] * sds[i] > least));
         let mut covariance = Matrix::zeros(0, 0)?;

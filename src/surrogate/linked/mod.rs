@@ -8,8 +8,8 @@ mod link;
 mod pending;
 mod placed;
 
-use super::average::left_out_run;
-use super::dense::{self, Dense, Solved, Wanted, mix};
+use super::average::left_out_runs;
+use super::dense::{self, Dense, Solved, Wanted};
 use super::{Block, Estimates, Family, Joint, Kind, Process, Sums, Surrogate};
 use crate::error::{Result, ensure, error};
 use crate::gp::kernel::{Kernel, Part, Profile};
@@ -233,12 +233,8 @@ struct Carrying<'a> {
 
 impl Carrying<'_> {
     fn add(&self, mut sum: Matrix, below: Matrix, [rows, columns]: [Range<usize>; 2]) -> Matrix {
-        for (j, scale) in self.scales[columns].iter().enumerate() {
-            let each = sum.column_mut(j).iter_mut().zip(below.column(j));
-            each.zip(&self.scales[rows.clone()]).for_each(|((sum, own), other)| {
-                *sum += scale * other * own;
-            });
-        }
+        let below = super::scale_both_sides(below, &self.scales[rows], &self.scales[columns]);
+        (0..sum.cols()).for_each(|j| add_scaled(sum.column_mut(j), 1.0, below.column(j)));
         sum
     }
 }
@@ -323,17 +319,9 @@ impl Surrogate for Linked {
             Ok(changes.iter().enumerate().map(at_site).collect())
         };
         let each = self.members.iter().enumerate().map(of_member).collect::<Result<Vec<_>>>()?;
-        let noise: f64 = self.links().map(|link| link.weight * link.noise).sum();
-        let (noise, solved) = (if include_noise { noise } else { 0.0 }, self.solved());
-        let predict = |(run, &site): (usize, &usize)| {
-            let (mean, variance) = mix(&solved, |m| {
-                let noise = self.members[m].link.noise;
-                let (mean, variance) = left_out_run((observed, noise), run, each[m][site], by_site);
-                (mean, self.widening * variance)
-            });
-            (mean, variance + noise * observed.noise_of_run(run))
-        };
-        Ok(observed.layout.site_of_run.iter().enumerate().map(predict).collect())
+        Ok(left_out_runs(self, (include_noise, by_site), |m, site| {
+            (self.members[m].link.noise, self.widening, each[m][site])
+        }))
     }
 
     fn condition_on(&self, exec: &Exec, observed: Observed) -> Result<Box<dyn Surrogate>> {
@@ -369,18 +357,13 @@ impl Surrogate for Linked {
 
     fn sum_variances_of_each(&self, exec: &Exec, sets: &[Sums]) -> Result<Vec<Vec<f64>>> {
         let below = &self.coarse.surrogate;
-        let reweigh = |&(points, weights): &Sums| {
-            let means = below.means(exec, points)?;
-            let slopes =
-                Vec::from_iter(means.into_iter().map(|mean| self.coarse.regressor(mean).1));
-            Matrix::from_fn(weights.rows(), weights.cols(), |i, c| slopes[i] * weights[(i, c)])
+        let slopes = |points: ArrayView2<f64>| {
+            let means = below.means(exec, points)?.into_iter();
+            Ok(means.map(|mean| self.coarse.regressor(mean).1).collect())
         };
-        let scaled = sets.iter().map(reweigh).collect::<Result<Vec<_>>>()?;
-        let of_below =
-            Vec::from_iter(sets.iter().zip(&scaled).map(|(set, own)| (set.0.view(), own)));
         let mut all =
             super::each_set(self, exec, sets, |set| dense::sum_variances(self, exec, set))?;
-        for (own, carried) in all.iter_mut().zip(below.sum_variances_of_each(exec, &of_below)?) {
+        for (own, carried) in all.iter_mut().zip(below.scaled_sum_variances(exec, sets, slopes)?) {
             add_scaled(own, self.carried(), &carried);
             own.iter_mut().for_each(|variance| *variance = variance.max(0.0));
         }

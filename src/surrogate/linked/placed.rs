@@ -4,7 +4,7 @@ use super::link::SHIFT_VARIANCE;
 use super::{Conditioned, Linked};
 use crate::data::{copy, zeros};
 use crate::error::Result;
-use crate::gp::kernel::{Kernel, Part};
+use crate::gp::kernel::Kernel;
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::Matrix;
 use crate::numeric::simd::{add_scaled, dot};
@@ -182,8 +182,7 @@ impl Dense for Linked {
         let (mut parts, mut variances) = (Vec::new(), Vec::new());
         for Conditioned { link, variances: own, .. } in &self.members {
             let share = self.widening * link.weight;
-            let scaled = |part: &Part| Part { weight: share * part.weight, ..part.clone() };
-            parts.extend(link.kernel.parts.iter().map(scaled));
+            parts.extend(link.kernel.scaled_parts(share));
             let own = [&[SHIFT_VARIANCE, link.slope_variance], &own[..]].concat();
             variances.resize(variances.len().max(own.len()), 0.0);
             add_scaled(&mut variances[..own.len()], share, &own);
