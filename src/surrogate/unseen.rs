@@ -63,6 +63,14 @@ struct Term {
     second: Option<(usize, Shape)>,
 }
 
+impl Term {
+    /// Its value, given that of each shape.
+    #[inline]
+    fn value(&self, of: impl Fn((usize, Shape)) -> f64) -> f64 {
+        self.size * of(self.first) * self.second.map_or(1.0, of)
+    }
+}
+
 /// The terms of one design, in latent units, in which the runs span about 2.
 #[derive(Clone, Debug)]
 pub struct Unseen {
@@ -147,17 +155,14 @@ impl Unseen {
         self.terms.len()
     }
 
-    /// Each term without its coefficient, given the mean of any function of one input: that at a
-    /// point, or over a distribution.
+    /// Each term without its coefficient, averaged over a distribution, given the mean under that of any
+    /// function of one input.
     #[inline]
     pub fn averages(
         &self,
         mean: impl Fn(usize, &dyn Fn(f64) -> f64) -> f64,
     ) -> impl Iterator<Item = f64> {
-        self.terms.iter().map(move |term| {
-            let of = |(k, shape): (usize, Shape)| mean(k, &|x| shape.at(x).0);
-            term.size * of(term.first) * term.second.map_or(1.0, of)
-        })
+        self.terms.iter().map(move |term| term.value(|(k, shape)| mean(k, &|x| shape.at(x).0)))
     }
 
     /// The mean variance of the terms over the box that the runs span.
@@ -179,7 +184,7 @@ impl Unseen {
     /// Each term without its coefficient at a point.
     #[inline]
     pub fn at(&self, x: ArrayView1<f64>) -> impl Iterator<Item = f64> {
-        self.averages(move |k, shape| shape(x[k]))
+        self.terms.iter().map(move |term| term.value(|(k, shape)| shape.at(x[k]).0))
     }
 
     /// Adds half the gradient of the variance at a point.

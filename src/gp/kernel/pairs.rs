@@ -12,7 +12,7 @@ pub struct Pair<V> {
     pub value: V,
     /// d log f / d gap.
     pub log_slope: V,
-    /// d log f / d share.
+    /// d log f / d log share.
     pub share_slope: V,
 }
 
@@ -37,19 +37,20 @@ fn whole<S: Simd>(profile: Profile, gap: Vector<S>) -> Pair<Vector<S>> {
     Pair { gap, value: unused, log_slope, share_slope: unused }
 }
 
+/// `scaled` is the share times the envelope.
 #[inline(always)]
 fn shared<S: Simd>(
     profile: Profile,
     share: f64,
     gap: Vector<S>,
-    envelope: Vector<S>,
+    scaled: Vector<S>,
 ) -> Pair<Vector<S>> {
-    let correlation = profile.polynomial(gap.abs()) * envelope;
+    let polynomial = profile.polynomial(gap.abs());
     // Where f underflows, so does the product that its log slopes multiply.
-    let value = correlation.mul_add(share, (1.0 - share).max(1e-150));
+    let value = polynomial.mul_add(scaled, (1.0 - share).max(1e-150));
     let reciprocal = splat(gap.simd, 1.0) / value;
-    let log_slope = profile.slope(gap) * envelope * share * reciprocal;
-    Pair { gap, value, log_slope, share_slope: (correlation - 1.0) * reciprocal }
+    let log_slope = profile.slope(gap) * scaled * reciprocal;
+    Pair { gap, value, log_slope, share_slope: polynomial.mul_add(scaled, -share) * reciprocal }
 }
 
 impl Rule {
@@ -57,7 +58,7 @@ impl Rule {
     pub fn levels(profile: Profile, share: f64, gap: f64) -> Self {
         vectorized!(simd => {
             let gap = splat(simd, gap);
-            let pair = shared(profile, share, gap, profile.envelope(gap));
+            let pair = shared(profile, share, gap, profile.envelope(gap) * share);
             let log_slope = if share == 1.0 { whole(profile, gap) } else { pair }.log_slope;
             Self::Levels([gap[0], pair.value[0], log_slope[0], pair.share_slope[0]])
         })
@@ -97,10 +98,11 @@ impl Rule {
         match self {
             Self::Whole(profile) => whole(profile, gap),
             Self::Shared(profile, share) if profile.is_matern() => {
-                shared(profile, share, gap, (sites.rise * point.fall).min(sites.fall * point.rise))
+                let (rise, fall) = (share * point.rise, share * point.fall);
+                shared(profile, share, gap, (sites.rise * fall).min(sites.fall * rise))
             }
             Self::Shared(profile, share) | Self::Steep(profile, share) => {
-                shared(profile, share, gap, profile.envelope(gap.abs()))
+                shared(profile, share, gap, profile.envelope(gap.abs()) * share)
             }
             Self::Levels([apart, value, log_slope, share_slope]) => {
                 let (same, zero) = (gap.simd_eq(0.0), splat(simd, 0.0));

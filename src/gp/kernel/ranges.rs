@@ -5,9 +5,10 @@
 
 use super::{Factor, scale};
 use crate::error::Result;
+use crate::numeric::exec::blocks;
 use crate::numeric::matrix::{LANES, Matrix};
 use crate::numeric::simd::*;
-use ndarray::{ArrayView1, ArrayView2, aview_mut1};
+use ndarray::{ArrayView1, ArrayView2, s};
 
 /// How some inputs are measured.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,8 +52,15 @@ impl Ranges {
     /// A row of u for each point.
     pub fn of_points(&self, points: ArrayView2<f64>) -> Result<Matrix> {
         let mut matrix = Matrix::zeros(points.nrows(), self.inputs.len())?;
-        for (k, &input) in self.inputs.iter().enumerate() {
-            aview_mut1(matrix.column_mut(k)).assign(&points.column(input));
+        // A few rows at a time, since a column of wide rows would push itself out of the cache.
+        for rows in blocks(points.nrows(), (4096 / points.ncols()).max(LANES)) {
+            let own = points.slice(s![rows.clone(), ..]);
+            for (k, &input) in self.inputs.iter().enumerate() {
+                let (values, out) = (own.column(input), &mut matrix.column_mut(k)[rows.clone()]);
+                out.iter_mut().enumerate().for_each(|(i, out)| *out = values[i]);
+            }
+        }
+        for k in 0..self.inputs.len() {
             let [a, b, c] = self.constants[k / LANES].map(|all| all[k % LANES]);
             vectorized!(simd => for x in matrix.vectors_mut(k) {
                 *x = self.apply(load(simd, x), [splat(simd, a), splat(simd, b), splat(simd, c)])[0];

@@ -137,7 +137,8 @@ impl Sums {
         let (sites, row_tangents) = (part.sites.along(k, tile.row), &tangents[tile.row..]);
         let (own, own_tangents) = (part.sites.along(k, tile.column), &tangents[tile.column]);
         let (z, rise, fall) = (&own.z[0], &own.rise[0], &own.fall[0]);
-        let logistic_slope = part.part.factors[k].share * (1.0 - part.part.factors[k].share);
+        // d log share / d logit.
+        let rest = 1.0 - part.part.factors[k].share;
         macro_rules! add {
             ($rule:expr, $($name:ident)+) => {
                 vectorized!(simd => {
@@ -148,7 +149,7 @@ impl Sums {
                         let apart = splat(simd, own_tangents[c]) - load(simd, row.1);
                         let terms = ByParameter {
                             length: pair.log_slope * -pair.gap,
-                            share: pair.share_slope * logistic_slope,
+                            share: pair.share_slope * rest,
                             warp: pair.log_slope * apart,
                         };
                         [$(terms.$name),+]

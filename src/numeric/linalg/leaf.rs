@@ -60,13 +60,12 @@ struct Panel {
 impl Panel {
     /// A view whose entries are read one at a time.
     fn scalars(view: &ArrayView2<f64>) -> Self {
-        assert!(view.nrows().is_multiple_of(LANES));
         Self { data: view.as_ptr().cast_mut(), down: view.strides()[0], across: view.strides()[1] }
     }
 
     #[inline(always)]
     fn reading(view: &ArrayView2<f64>) -> Self {
-        assert!(view.is_empty() || view.strides()[0] == 1);
+        assert!(view.nrows().is_multiple_of(LANES) && (view.is_empty() || view.strides()[0] == 1));
         Self { down: 1, ..Self::scalars(view) }
     }
 
@@ -219,7 +218,30 @@ pub fn cholesky(mut a: ArrayViewMut2<f64>) -> bool {
     })
 }
 
-/// `c += scale * a * b'`, skipping what `shape` allows. `b` may have any strides.
+/// Adds `scale * a * b'`, summed over some of their columns, to `W` columns of `c` from `j` on in the
+/// given rows. With `upper`, row i of `a` is zero before column i.
+///
+/// # Safety
+/// Those rows are whole vectors, all are in the views, and `c` came from `writing`.
+#[inline(always)]
+unsafe fn add_tiles<S: Simd, const W: usize>(
+    simd: S,
+    ([c, a, b], scale): ([Panel; 3], f64),
+    (rows, j): (Range<usize>, usize),
+    (part, upper): (&Range<usize>, bool),
+) {
+    each_tile!(simd, rows, i, R => unsafe {
+        let part = part.start.max(if upper { i } else { 0 })..part.end;
+        for (k, sums) in tile::<_, R, W>(simd, (a, i), (b, j), part).into_iter().enumerate() {
+            for (r, sum) in sums.into_iter().enumerate() {
+                let (i, j) = (i + r * LANES, j + k);
+                c.store(i, j, sum.mul_add(scale, c.vector(simd, i, j)));
+            }
+        }
+    });
+}
+
+/// `c += scale * a * b'`, skipping what `shape` allows. `b` may have any size and strides.
 pub fn add_product(
     mut c: ArrayViewMut2<f64>,
     scale: f64,
@@ -231,23 +253,21 @@ pub fn add_product(
     const HELD: (usize, usize) = (10 * super::STRIP, 256);
     let ((rows, cols), depth) = (c.dim(), a.ncols());
     assert!(a.nrows() == rows && b.dim() == (cols, depth));
-    // SAFETY: `rows` and `cols` are whole vectors, and bound the three views.
+    // SAFETY: `rows` is whole vectors, and with `cols` and `depth` it bounds the three views.
     vectorized!(simd => with_width!(simd, W => unsafe {
-        let (c, a, b) = (Panel::writing(&mut c), Panel::reading(&a), Panel::scalars(&b));
+        let terms = ([Panel::writing(&mut c), Panel::reading(&a), Panel::scalars(&b)], scale);
         for part in blocks(depth, HELD.1) {
             for band in blocks(if shape.upper { rows.min(part.end) } else { rows }, HELD.0) {
-                for j in (0..if shape.lower { cols.min(band.end) } else { cols }).step_by(W) {
-                    let top = band.start.max(if shape.lower { j - j % LANES } else { 0 });
-                    each_tile!(simd, top..band.end, i, R => {
-                        let part = part.start.max(if shape.upper { i } else { 0 })..part.end;
-                        let sums = tile::<_, R, W>(simd, (a, i), (b, j), part);
-                        for (k, sums) in sums.into_iter().enumerate() {
-                            for (r, sum) in sums.into_iter().enumerate() {
-                                let (i, j) = (i + r * LANES, j + k);
-                                c.store(i, j, sum.mul_add(scale, c.vector(simd, i, j)));
-                            }
+                for columns in blocks(if shape.lower { cols.min(band.end) } else { cols }, W) {
+                    let top = if shape.lower { columns.start / LANES * LANES } else { 0 };
+                    let (rows, part) = (band.start.max(top)..band.end, (&part, shape.upper));
+                    if columns.len() == W {
+                        add_tiles::<_, W>(simd, terms, (rows, columns.start), part);
+                    } else {
+                        for j in columns {
+                            add_tiles::<_, 1>(simd, terms, (rows.clone(), j), part);
                         }
-                    });
+                    }
                 }
             }
         }

@@ -37,22 +37,33 @@ struct Shape {
 }
 
 /// `c += scale * a * b`. Each view has contiguous rows or contiguous columns.
-pub fn add_product(c: ArrayViewMut2<f64>, scale: f64, a: ArrayView2<f64>, b: ArrayView2<f64>) {
+pub fn add_product(mut c: ArrayViewMut2<f64>, scale: f64, a: ArrayView2<f64>, b: ArrayView2<f64>) {
     assert!(c.dim() == (a.nrows(), b.ncols()) && a.ncols() == b.nrows());
     if c.is_empty() || a.is_empty() {
         return;
     }
-    let (rows, cols) = (c.nrows() / LANES * LANES, c.ncols() / LANES * LANES);
-    let has_tiles = rows >= STRIP && cols > 0 && c.strides()[0] == 1 && a.strides()[0] == 1;
-    if !(has_tiles && provider::is_beaten()) {
-        return provider::add_product(c, scale, a, b);
+    let rows = c.nrows() / LANES * LANES;
+    if !provider::is_beaten() || rows < 2 * LANES || c.strides()[0] != 1 {
+        provider::add_product(c, scale, a, b);
+    } else if a.strides()[0] == 1 {
+        let ((top, bottom), (a_top, a_bottom)) =
+            (c.split_at(Axis(0), rows), a.split_at(Axis(0), rows));
+        leaf::add_product(top, scale, a_top, b.t(), Shape::default());
+        add_product(bottom, scale, a_bottom, b);
+    } else if let Some(turned) = turned_product(a, b) {
+        c.scaled_add(scale, &turned.view().t());
+    } else {
+        provider::add_product(c, scale, a, b);
     }
-    let ((top, bottom), (a_top, a_bottom)) = (c.split_at(Axis(0), rows), a.split_at(Axis(0), rows));
-    let ((left, right), (b_left, b_right)) =
-        (top.split_at(Axis(1), cols), b.split_at(Axis(1), cols));
-    leaf::add_product(left, scale, a_top, b_left.t(), Shape::default());
-    add_product(right, scale, a_top, b_right);
-    add_product(bottom, scale, a_bottom, b);
+}
+
+/// (a b)' by the leaves, which can take `a` as it lies if they have a copy of b'. There is none unless
+/// `b` is the smaller, and wide enough to fill their vectors.
+fn turned_product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Option<Matrix> {
+    let left = (LANES..=a.nrows()).contains(&b.ncols()).then(|| Matrix::from_view(b.t()))?.ok()?;
+    let mut turned = Matrix::zeros(b.ncols(), a.nrows()).ok()?;
+    leaf::add_product(turned.padded_view_mut(), 1.0, left.padded_view(), a, Shape::default());
+    Some(turned)
 }
 
 /// Adds `scale * a * a'` to the lower triangle of `c`, whose order is the padded rows of `a`.
