@@ -48,3 +48,14 @@ pub fn student_bound(freedom: f64, level: f64) -> f64 {
 pub fn logistic(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())
 }
+
+/// The places that systematic resampling draws `count` times, given a uniform variate.
+pub fn resample(weights: &[f64], count: usize, uniform: f64) -> Vec<usize> {
+    let (each, mut due, mut drawn) =
+        (count as f64 / weights.iter().sum::<f64>(), uniform, Vec::new());
+    for (place, weight) in weights.iter().enumerate() {
+        due += weight * each;
+        drawn.resize((due as usize).min(count), place);
+    }
+    drawn
+}

@@ -10,6 +10,7 @@
 
 use super::proposal::{Proposal, normals};
 use crate::error::{Result, ensure};
+use crate::numeric::statistics::resample;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -200,14 +201,13 @@ impl Sampler {
 
     /// So many states, half from each side by systematic resampling, in random order.
     pub fn resample(&mut self, count: usize) -> Vec<State> {
-        let mut states = Vec::with_capacity(count + 1);
-        for (side, end) in [count / 2, count].into_iter().enumerate() {
-            let mut due = states.len() as f64 + self.random.random::<f64>();
-            let each = (end - states.len()) as f64 / self.side(side).map(|one| one.1).sum::<f64>();
-            for (state, weight) in self.side(side) {
-                due += weight * each;
-                states.resize_with((due as usize).min(end), || State { side, ..state.clone() });
-            }
+        let mut states = Vec::with_capacity(count);
+        for (side, size) in [count / 2, count - count / 2].into_iter().enumerate() {
+            let uniform = self.random.random();
+            let (own, weights): (Vec<_>, Vec<f64>) =
+                self.side(side).map(|one| (&one.0, one.1)).unzip();
+            let drawn = resample(&weights, size, uniform).into_iter();
+            states.extend(drawn.map(|place| State { side, ..own[place].clone() }));
         }
         states.shuffle(&mut self.random);
         states

@@ -10,6 +10,7 @@ use crate::fit::{FitSettings, NoiseChoice, Transform};
 use crate::gp::Observed;
 use crate::numeric::exec::Exec;
 use crate::numeric::simd::{add_scaled, dot};
+use crate::numeric::statistics::range;
 use crate::response::Response;
 use crate::surrogate::{Coarse, Link, Linked, Sites, Surrogate};
 use ndarray::{Array2, Axis};
@@ -69,9 +70,9 @@ impl Draws {
         // A few runs span less than the output does, by about as much as z shows.
         let means = below.surrogate.means(exec, task.runs.x.select(Axis(0), rows).view())?;
         let z = means.into_iter().map(|mean| coarse.regressor(mean).0);
-        let span = z.clone().fold(f64::MIN, f64::max) - z.fold(f64::MAX, f64::min);
+        let [low, high] = range(z);
         let mut response = task.response(rows, log)?.0;
-        response.scale *= (2.0 / span).clamp(1.0, 4.0);
+        response.scale *= (2.0 / (high - low)).clamp(1.0, 4.0);
         let alike = alone.filter(|alone| alone.response.log == log);
         let shape = alike.and_then(|alone| alone.surrogate.observed().assumed.shape.clone());
         let observed = task.observe(rows, response)?.with_shape(shape);

@@ -10,6 +10,7 @@ use crate::gp::noise::Pooled;
 use crate::numeric::exec::Exec;
 use crate::numeric::matrix::{Matrix, padded};
 use crate::numeric::simd::add_scaled;
+use crate::numeric::statistics::resample;
 use crate::surrogate::{Link, Sites};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus as Random};
 use rand_distr::StandardNormal;
@@ -48,16 +49,6 @@ fn weights(particles: &[Particle], rise: f64) -> (Vec<f64>, f64) {
         Vec::from_iter(particles.iter().map(|one| (rise * (one.log_likelihood - most)).exp()));
     let sum: f64 = all.iter().sum();
     (all.iter().map(|one| one / sum).collect(), rise * most + (sum / all.len() as f64).ln())
-}
-
-/// Systematic resampling.
-fn resample(particles: &[Particle], weights: &[f64], random: &mut Random) -> Vec<Particle> {
-    let (count, mut sum, mut drawn) = (particles.len(), random.random::<f64>(), Vec::new());
-    for (particle, weight) in particles.iter().zip(weights) {
-        sum += weight * count as f64;
-        drawn.resize((sum as usize).clamp(drawn.len(), count), particle.clone());
-    }
-    drawn
 }
 
 /// The posterior of a link, given the runs at some sites.
@@ -150,11 +141,9 @@ impl Sampler<'_> {
             }
             let (weights, mean) = weights(&particles, rise);
             (left, evidence) = (left - rise, evidence + mean);
-            particles = self.sweep_all(
-                resample(&particles, &weights, &mut random),
-                1.0 - left,
-                &mut random,
-            )?;
+            let drawn = resample(&weights, PARTICLES, random.random()).into_iter();
+            let drawn = drawn.map(|place| particles[place].clone()).collect();
+            particles = self.sweep_all(drawn, 1.0 - left, &mut random)?;
             if left == 0.0 {
                 break;
             }

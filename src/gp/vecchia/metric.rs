@@ -1,7 +1,7 @@
 //! Coordinates in which sites that the kernel correlates strongly are close.
 
 use crate::data::Input;
-use crate::gp::kernel::{Factor, Kernel, Scale, warp};
+use crate::gp::kernel::{Factor, Kernel, warp};
 use crate::numeric::simd::*;
 
 /// The order of the derivative that scales the coordinates of a smooth kernel. A thousand sites
@@ -12,9 +12,8 @@ pub const ORDER: u32 = 4;
 /// One input as a coordinate.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Axis {
-    scale: Scale,
-    centre: f64,
-    unit: f64,
+    /// What measures the input.
+    factor: Factor,
     bend: f64,
     rate: f64,
     /// The most that two points can be apart: finite for a categorical input.
@@ -47,20 +46,12 @@ impl Axis {
         let axis = |(factor, curvature): (Factor, f64)| {
             // An inert input still tells apart the sites that differ in nothing else.
             let rate = (curvature / greatest).sqrt().powf(f64::from(order).recip()).max(1e-9);
-            let Factor { scale, centre, unit, .. } = factor;
-            if factor.categorical {
-                // A cut between two codes is then a whole reach from both.
-                Self { scale, centre, unit, bend: 0.0, rate: 2.0 * rate, reach: rate }
-            } else {
-                Self {
-                    scale,
-                    centre,
-                    unit,
-                    bend: warp::bend(factor.warp),
-                    rate,
-                    reach: f64::INFINITY,
-                }
-            }
+            // A cut between two codes is a whole reach from both.
+            let (bend, rate, reach) = match factor.categorical {
+                true => (0.0, 2.0 * rate, rate),
+                false => (warp::bend(factor.warp), rate, f64::INFINITY),
+            };
+            Self { factor, bend, rate, reach }
         };
         factors.into_iter().zip(curvatures).map(axis).collect()
     }
@@ -72,17 +63,17 @@ impl Axis {
 
     /// Whether its values are levels, with nothing between them.
     pub fn is_categorical(&self) -> bool {
-        self.reach.is_finite()
+        self.factor.categorical
     }
 
     /// [`Self::place`] and its derivative.
     pub fn place_with_slope(&self, x: f64) -> (f64, f64) {
-        let u = ((self.scale.coordinate(x) - self.centre) / self.unit).clamp(-1e100, 1e100);
+        let u = self.factor.in_ranges(x).clamp(-1e100, 1e100);
         let [low, high] = warp::curved_range(self.bend);
         vectorized!(simd => {
             let curved = [splat(simd, low), splat(simd, high)];
             let (place, stretch) = warp::apply(splat(simd, u), splat(simd, self.bend), curved);
-            (self.rate * place[0], self.rate * stretch[0] * self.scale.slope(x) / self.unit)
+            (self.rate * place[0], self.rate * stretch[0] * self.factor.slope(x))
         })
     }
 
