@@ -3,6 +3,8 @@
 mod common;
 
 use common::*;
+use gpemu::kernel::{Batch, Correlations};
+use gpemu::numeric::matrix::Matrix;
 use gpemu::surrogate::Kind;
 use gpemu::{Model, Options};
 use ndarray::{Array2, Axis};
@@ -72,4 +74,31 @@ fn cells_take_fewer_neighbours_unless_more_would_average_out_noise() {
         let Kind::Cells(cells) = model.emulators[0].surrogate.kind() else { panic!("no cells") };
         assert_eq!(cells.neighbours, neighbours);
     }
+}
+
+#[test]
+fn a_wave_along_one_direction_leaves_the_other_axes_idle() {
+    let wave = |x: ndarray::ArrayView1<f64>| {
+        x.dot(&ndarray::aview1(&[1.5, 1.2, -0.9, 1.35, -1.65, 1.05])).sin()
+    };
+    let (points, mut idle) = (random(64, 6, 9), 0);
+    for seed in 0..8 {
+        let x = random(120, 6, seed);
+        let model = fit(&x, &run(&x, wave), &Options::default());
+        assert!(score(&model, &points, &run(&points, wave)).0 < 1e-3);
+        // The loops that skip an idle axis agree with the formula, which does not.
+        let kernel = &model.emulators[0].surrogate.heaviest().hyper.kernel;
+        let (mut values, mut rows) = (vec![0.0; 64], Matrix::zeros(64, 120).unwrap());
+        let (ones, batch) =
+            (Matrix::from_fn(120, 1, |_, _| 1.0).unwrap(), &mut Batch::new(points.view()));
+        Correlations::new(kernel, x.view())
+            .unwrap()
+            .sums(batch, &ones, (&mut values, Some(&mut rows)))
+            .unwrap();
+        for ((i, j), value) in rows.view().indexed_iter() {
+            assert!((value - formula::kernel_at(kernel, points.row(i), x.row(j))).abs() < 1e-12);
+        }
+        idle += usize::from(kernel.parts[0].factors.iter().any(|factor| factor.is_idle()));
+    }
+    assert!(idle > 0);
 }

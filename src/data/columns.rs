@@ -185,7 +185,7 @@ impl Runs {
         if columns.input_names.is_none() && columns.levels.is_empty() {
             check_width(x.ncols(), self.inputs.len(), 'x')?;
             let numeric = !self.inputs.iter().any(|input| input.is_categorical());
-            if numeric && x.fold(true, |finite, value| finite & value.is_finite()) {
+            if numeric && is_finite(x) {
                 return Ok(x.into());
             }
         }
@@ -247,4 +247,14 @@ impl Runs {
         }
         Ok(outputs)
     }
+}
+
+/// Whether every value is finite. It goes the way that they lie in memory, where it can use vectors.
+fn is_finite(x: ArrayView2<f64>) -> bool {
+    let all = |values: &[f64]| values.iter().fold(true, |finite, value| finite & value.is_finite());
+    let lines = if x.strides()[0] == 1 && x.nrows() > 1 { x.reversed_axes() } else { x };
+    let of_line = |line: ndarray::ArrayView1<f64>| {
+        line.to_slice().map_or_else(|| line.iter().all(|value| value.is_finite()), all)
+    };
+    x.to_slice_memory_order().map_or_else(|| lines.rows().into_iter().all(of_line), all)
 }

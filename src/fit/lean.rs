@@ -1,13 +1,14 @@
 //! Takes out of the chosen models what costs time in every prediction and adds nothing to it.
 //!
-//! An input along which the means change, or a part whose prior variance is, far less than the
-//! errors is dropped, if the models then test no worse.
+//! An input along which the means change, or a part or a factor whose prior variance is, far less
+//! than the errors is dropped, if the models then test no worse.
 
 use super::auto::Auto;
 use super::plan::Plan;
 use super::scored::{LEAST_SITES, Scored};
 use super::search::{Contest, Search};
 use crate::error::Result;
+use crate::gp::Hyper;
 use crate::gp::kernel::Factor;
 use statrs::statistics::Statistics;
 
@@ -67,16 +68,42 @@ fn without_part(search: Search, model: Scored) -> Result<Scored> {
         return Ok(model);
     }
     hyper.kernel.parts.truncate(1);
+    unless_worse(search, model, hyper)
+}
+
+/// A model with the slightest of its shares and of its rotated axes made idle.
+fn without_factors(search: Search, model: Scored) -> Result<Scored> {
+    /// A search ends at about this variance for a factor that it has no use for.
+    const UNUSED: f64 = 1e-6;
+    let (old, least) = (&model.member.posterior.hyper, model.negligible().max(UNUSED));
+    let mut hyper = old.clone();
+    for part in &mut hyper.kernel.parts {
+        for factor in
+            part.factors.iter_mut().filter(|one| one.share / one.length.max(1.0).powi(2) < least)
+        {
+            if part.rotation.is_some() {
+                factor.length = Factor::ENDLESS;
+            } else if factor.share < 1.0 {
+                factor.share = 0.0;
+            }
+        }
+    }
+    if hyper == *old { Ok(model) } else { unless_worse(search, model, hyper) }
+}
+
+/// A model at other hyperparameters, if it tests no worse there.
+fn unless_worse(search: Search, model: Scored, hyper: Hyper) -> Result<Scored> {
     let lean = model.with_hyper(search, hyper)?;
     Ok(if Auto::score(&lean) <= Auto::score(&model) + TOLERATED { lean } else { model })
 }
 
-/// The models of all of a plan's sites, from the best, with no idle inputs or parts. A few sites
+/// The models of all of a plan's sites, from the best, with no idle inputs, parts or factors. A few sites
 /// cannot show that anything is idle.
 pub fn trim(search: Search, models: Vec<Scored>) -> Result<Vec<Scored>> {
     if models[0].evidence < LEAST_SITES {
         return Ok(models);
     }
     let (plan, models) = without_inputs(search, &models)?.unwrap_or((search.plan.clone(), models));
-    models.into_iter().map(|model| without_part(Search { plan: &plan, ..search }, model)).collect()
+    let search = Search { plan: &plan, ..search };
+    models.into_iter().map(|model| without_factors(search, without_part(search, model)?)).collect()
 }

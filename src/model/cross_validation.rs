@@ -38,7 +38,7 @@ impl Model {
         let noise =
             self.settings.of_rows((runs, outputs), &Vec::from_iter(0..runs))?.noise_variance;
         let (work, threads) = if runs <= SIDE_BY_SIDE {
-            ((folds.count * outputs * runs * runs) as f64 * 1e4, Some(1))
+            ((folds.count * outputs * (runs + 50).pow(2)) as f64 * 1e4, Some(1))
         } else {
             (0.0, options.threads)
         };

@@ -68,9 +68,9 @@ impl Correlator {
         if self.factored {
             return vectorized!(simd => {
                 out.fill([weight; LANES]);
-                for (k, &rule) in self.rules.iter().enumerate() {
+                for &k in &self.placer.active {
                     let (point, sites) = (point.along(k), others.along(k, first));
-                    specialized_rule!(rule, rule => {
+                    specialized_rule!(self.rules[k], rule => {
                         for (out, sites) in out.iter_mut().zip(sites.vectors(simd)) {
                             *out = (load(simd, out) * rule.pair(point, sites).value).to_array();
                         }
@@ -143,13 +143,13 @@ impl Correlator {
         let mut products = [splat(simd, 1.0); N];
         let mut sums = [splat(simd, 0.0); N];
         let (onward, step) = others.onward(first * LANES, 0);
-        for (k, rule) in self.rules.iter().enumerate() {
+        for &k in &self.placer.active {
             let sites: &[Lanes] = onward[k * step..][..N * LANES].as_chunks().0;
             let mut gaps = [splat(simd, point.z(k)); N];
             for (gap, sites) in gaps.iter_mut().zip(sites) {
                 *gap -= load(simd, sites);
             }
-            if let Rule::Levels([apart, ..]) = *rule {
+            if let Rule::Levels([apart, ..]) = self.rules[k] {
                 for gap in &mut gaps {
                     *gap = gap.simd_eq(0.0).select(*gap, splat(simd, apart));
                 }
@@ -183,7 +183,7 @@ impl Correlator {
             for (base, coefficient) in bases.iter_mut().zip(coefficients) {
                 *base = (load(simd, base) * load(simd, coefficient)).to_array();
             }
-            let factors = self.part.factors.iter().enumerate();
+            let factors = self.placer.active.iter().map(|&k| (k, &self.part.factors[k]));
             for (k, factor) in factors.filter(|(_, factor)| !factor.categorical) {
                 let mut sum = splat(simd, 0.0);
                 let (point, sites) = (point.along(k), self.sites.along(k, first));

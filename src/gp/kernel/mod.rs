@@ -100,6 +100,14 @@ impl Factor {
         (self.scale.coordinate(x) - self.centre) / self.unit
     }
 
+    /// A length scale over which nothing changes.
+    pub const ENDLESS: f64 = 1e50;
+
+    /// Whether it is 1 at any distance.
+    pub fn is_idle(&self) -> bool {
+        self.share == 0.0 || self.length >= Self::ENDLESS
+    }
+
     /// The derivative of [`Self::in_ranges`], which a categorical input lacks.
     #[inline]
     pub fn slope(&self, x: f64) -> f64 {

@@ -132,6 +132,8 @@ impl Table {
 #[derive(Debug)]
 pub(super) struct Placer {
     pub ranges: Ranges,
+    /// The factors that are not idle. Many points are placed only along these.
+    pub active: Vec<usize>,
     /// Those of [`LANES`] factors at a time.
     constants: Vec<Constants<Lanes>>,
     /// The columns of any rotation.
@@ -159,6 +161,7 @@ impl Placer {
         }
         Ok(Self {
             ranges: Ranges::new(&part.factors),
+            active: (0..rules.len()).filter(|&k| !part.factors[k].is_idle()).collect(),
             constants,
             axes: part.rotation.as_ref().map(|all| Matrix::from_view(all.view())).transpose()?,
 
@@ -219,7 +222,8 @@ impl Placer {
         let mut columns = Vec::from_iter(matrix.columns_mut());
         let (coordinates, more) = columns.split_at_mut(d);
         let (rises, falls) = more.split_at_mut(step);
-        vectorized!(simd => for (k, column) in coordinates.iter_mut().enumerate() {
+        vectorized!(simd => for &k in &self.active {
+            let column = &mut coordinates[k];
             if let Some(axes) = &self.axes {
                 for j in 0..d {
                     let entry = splat(simd, axes[(k, j)]);
