@@ -66,7 +66,8 @@ impl Rule {
 }
 
 /// The coordinate z of a point or of some sites along one input. For a shared Matern factor,
-/// `rise` and `fall` are e^z and e^-z, so that exp(-|gap|) is the smaller of two products.
+/// `rise` and `fall` are e^z and e^-z times the root of the share, so that the share times
+/// exp(-|gap|) is the smaller of two products, whichever of a pair is the point.
 #[derive(Clone, Copy)]
 pub struct Along<T> {
     pub z: T,
@@ -98,8 +99,7 @@ impl Rule {
         match self {
             Self::Whole(profile) => whole(profile, gap),
             Self::Shared(profile, share) if profile.is_matern() => {
-                let (rise, fall) = (share * point.rise, share * point.fall);
-                shared(profile, share, gap, (sites.rise * fall).min(sites.fall * rise))
+                shared(profile, share, gap, (sites.rise * point.fall).min(sites.fall * point.rise))
             }
             Self::Shared(profile, share) | Self::Steep(profile, share) => {
                 shared(profile, share, gap, profile.envelope(gap.abs()) * share)

@@ -25,6 +25,7 @@ struct Constants<T> {
     rate: T,
     /// The largest |z|: far enough for the correlation to vanish, and near enough not to overflow.
     limit: T,
+    root_share: T,
 }
 
 impl Constants<Lanes> {
@@ -35,6 +36,7 @@ impl Constants<Lanes> {
             curved: [each(&self.curved[0]), each(&self.curved[1])],
             rate: each(&self.rate),
             limit: each(&self.limit),
+            root_share: each(&self.root_share),
         }
     }
 }
@@ -158,6 +160,7 @@ impl Placer {
             own.rate[lane] =
                 if factor.categorical { 1.0 / 4096.0 } else { part.profile.rate() / factor.length };
             own.limit[lane] = if needs_exponentials(rule) { EXP_LIMIT } else { 1e50 };
+            own.root_share[lane] = factor.share.sqrt();
         }
         Ok(Self {
             ranges: Ranges::new(&part.factors),
@@ -206,10 +209,11 @@ impl Placer {
                     u = load(simd, &axis[v]).mul_add(other, u);
                 }
             }
-            let [z, slope] = self.stretch(u, &own.map(#[inline(always)] |lanes| load(simd, lanes)));
+            let own = own.map(#[inline(always)] |lanes| load(simd, lanes));
+            let [z, slope] = self.stretch(u, &own);
             (out[v], out[count + v]) = (z.to_array(), slope.to_array());
             if self.has_exponentials {
-                [out[2 * count + v], out[3 * count + v]] = exponentials(z);
+                [out[2 * count + v], out[3 * count + v]] = exponentials(z, own.root_share);
             }
         });
     }
@@ -240,7 +244,7 @@ impl Placer {
             }
             if self.has_exponentials {
                 for ((z, rise), fall) in column.iter().zip(&mut *rises[k]).zip(&mut *falls[k]) {
-                    [*rise, *fall] = exponentials(load(simd, z));
+                    [*rise, *fall] = exponentials(load(simd, z), own.root_share);
                 }
             }
         });
@@ -248,9 +252,9 @@ impl Placer {
     }
 }
 
-/// e^z and e^-z.
+/// e^z and e^-z, both times `scale`.
 #[inline(always)]
-fn exponentials<S: Simd>(z: Vector<S>) -> [Lanes; 2] {
+fn exponentials<S: Simd>(z: Vector<S>, scale: Vector<S>) -> [Lanes; 2] {
     let rise = exp(z.max(-EXP_LIMIT).min(EXP_LIMIT));
-    [rise.to_array(), (splat(z.simd, 1.0) / rise).to_array()]
+    [(scale * rise).to_array(), (scale / rise).to_array()]
 }
