@@ -123,12 +123,12 @@ impl Average<'_> {
         include_noise: bool,
         all: Block,
     ) -> Result<()> {
-        /// Points in one task, at most.
-        const BLOCK: usize = 10 * STRIP;
+        // The points of a task. With many inputs they are fewer, so that their coordinates stay in the cache.
+        let points = STRIP * (240 / all.points.ncols()).clamp(4, 10);
         let (count, n) = (all.points.nrows(), self.members[0].posterior.weights.rows());
         let each = self.work(all.is_uncertain());
         if !all.is_uncertain() {
-            exec.map(each * count as f64, all.pieces(BLOCK), |block| {
+            exec.map(each * count as f64, all.pieces(points), |block| {
                 let done = each * block.points.nrows() as f64;
                 self.write_means(block)?;
                 exec.advance(done)
@@ -136,7 +136,7 @@ impl Average<'_> {
             return Ok(());
         }
         // Taller blocks spread the cost of reading L, up to 16 MB for each thread and member.
-        let tall = (n / 2).min(count / 8).max(BLOCK).min((1 << 21) / n);
+        let tall = (n / 2).min(count / 8).max(points).min((1 << 21) / n);
         let size = (tall / STRIP * STRIP).max(STRIP).min(count.max(1));
         let new = if count > size { Whitened::for_task } else { Whitened::new };
         let scratch = || -> Result<Vec<Whitened>> {
