@@ -13,7 +13,7 @@ const LINE = fit(LINES, [point.a * point.t + (point.kind == :high) for point in 
     @test length(suggest(LINE, 2; input_sample = found.input_sample).points) == 2
     @test occursin("needs no discrepancy", shown(found))
     @test occursin("Share", string(textplot(found)))
-    @test occursin("Setting", string(textplot(found; plot = :fit)))
+    @test occursin("─ t\n", string(textplot(found; plot = :fit)))  # the one setting that varies
     together = calibrate(LINE, (; day = :monday, y, x...); inputs = (a = (:normal, 0, 1),), measurement_sd = (y = 0.05,))
     @test together.draws == found.draws
     refused(() -> calibrate(LINE, (time = [1.0],), [2.0]), :input, "no input 'time'")
